@@ -1,0 +1,230 @@
+package sqlshape
+
+import (
+	"cmp"
+	"slices"
+)
+
+// A reader finds the SELECT blocks of a query and what each reads from.
+type reader struct {
+	lexed
+	database string
+	blocks   []*block
+	tables   []*source
+	detail   bool
+}
+
+// A scope holds the names that a query can see.
+type scope struct {
+	outer   *scope
+	views   map[string][]*block // from WITH
+	aliases map[string]*source
+}
+
+// A block is one SELECT, up to a UNION or the like.
+type block struct {
+	span
+	scope
+	where      span
+	sources    []*source
+	joins      []joined
+	outputs    map[string]Column // the named items of the select list
+	star       *source           // what * or alias.* stands for, if it is one source
+	firstTable string
+	rows       bool // it returns rows of a table with no aggregation
+}
+
+// A source is a table, or else a subquery with its branches.
+type source struct {
+	table    string
+	branches []*block
+	position int
+}
+
+type joined struct {
+	source    *source
+	only      *source // what it is joined to, if that is one source
+	left      bool
+	condition span
+}
+
+func returnsRows(branches []*block) bool {
+	return slices.ContainsFunc(branches, func(b *block) bool { return b.rows })
+}
+
+// query reads a whole query, and returns the branches whose rows it returns.
+func (r *reader) query(s span, outer *scope) (branches []*block) {
+	names := &scope{outer: outer, views: map[string][]*block{}}
+	view := ""
+	for i := s.lo; i < s.hi; {
+		next := r.after(i)
+		switch k, before := r.kind(i), r.kind(i-1); {
+		case k == selects:
+			next = r.find(span{i, s.hi}, func(k kind) bool { return k == setOperator || k == semicolon })
+			branches = append(branches, r.block(span{i, next}, names))
+		case k.isName() && (before == with || before == comma || r.is(i-1, "RECURSIVE")):
+			if view = r.nameAt(i); r.is(s.lo+1, "RECURSIVE") {
+				names.views[view] = nil
+			}
+		case k == opening && before == as:
+			names.views[view] = r.query(r.inside(i), names)
+		case k == opening:
+			branches = append(branches, r.query(r.inside(i), names)...)
+		}
+		i = next
+	}
+	return branches
+}
+
+func (r *reader) block(s span, outer *scope) *block {
+	b := &block{span: s, scope: scope{outer: outer, aliases: map[string]*source{}}, outputs: map[string]Column{}}
+	r.blocks = append(r.blocks, b)
+	list, tables := r.clause(s, selects), r.clause(s, from)
+	b.where = r.clause(s, where)
+	r.from(b, tables)
+	r.subqueries(span{s.lo, tables.lo}, b)
+	r.subqueries(span{tables.hi, s.hi}, b)
+	r.selectList(b, list)
+	for _, source := range b.sources {
+		b.rows = b.rows || source.table != "" || returnsRows(source.branches)
+		b.firstTable = cmp.Or(b.firstTable, source.table)
+		for _, branch := range source.branches {
+			b.firstTable = cmp.Or(b.firstTable, branch.firstTable)
+		}
+	}
+	b.rows = b.rows && !r.aggregates(s)
+	return b
+}
+
+// clause returns what follows the keyword in a block, up to the next clause.
+func (r *reader) clause(s span, keyword kind) span {
+	start := min(r.find(s, func(k kind) bool { return k == keyword })+1, s.hi)
+	return span{start, r.find(span{start, s.hi}, func(k kind) bool { return k >= selects })}
+}
+
+func (r *reader) subqueries(s span, b *block) {
+	for i := s.lo; i < s.hi; i++ {
+		if r.isSubquery(i) {
+			r.query(r.inside(i), &b.scope)
+			i = r.inside(i).hi
+		}
+	}
+}
+
+func (r *reader) aggregates(s span) bool {
+	for i := range r.own(s) {
+		switch k := r.kind(i); {
+		case k == groupBy, k == having, k == distinct && r.kind(i-1) == selects:
+			return true
+		case k == aggregate && r.kind(i+1) == opening && r.kind(r.after(i+1)) != over:
+			return true
+		}
+	}
+	return false
+}
+
+// from reads a FROM clause, or a part of one in parentheses.
+func (r *reader) from(b *block, s span) {
+	var last joined
+	left, expectSource := false, true
+	for i := s.lo; i < s.hi; {
+		next := r.after(i)
+		switch k := r.kind(i); {
+		case k == joinType:
+			left = left || r.is(i, "LEFT")
+		case k == join, k == comma:
+			expectSource = true
+		case k == on, k == using:
+			next = r.find(span{i + 1, s.hi}, func(k kind) bool { return k.endsClause() || k == comma })
+			last.condition = span{i + 1, next}
+			if r.subqueries(last.condition, b); last.source != nil {
+				b.joins = append(b.joins, last)
+			}
+		case expectSource && (k == opening || k.isName()):
+			first := len(b.sources)
+			last = joined{left: left, only: b.soleSource()}
+			if next = r.source(b, i); len(b.sources) > first {
+				last.source = b.sources[first]
+			}
+			left, expectSource = false, false
+		}
+		i = next
+	}
+}
+
+// source reads the table, subquery or nested join at i, and returns the index after it and its alias.
+func (r *reader) source(b *block, i int) int {
+	s, alias, next := &source{position: i}, "", r.pathAt(i).hi
+	switch {
+	case r.kind(i) == opening && r.holdsQuery(i):
+		s.branches, next = r.query(r.inside(i), &b.scope), r.after(i)
+	case r.kind(i) == opening && !r.is(i+1, "VALUES"):
+		r.from(b, r.inside(i))
+		return r.after(i)
+	case r.kind(next) == opening: // VALUES, or a function such as UNNEST
+		r.subqueries(r.inside(next), b)
+		next = r.after(next)
+	default:
+		alias = r.nameAt(next - 1)
+		if branches, ok := b.view(alias); ok && next == i+1 {
+			s.branches = branches
+		} else {
+			s.table = r.tableName(span{i, next})
+			r.tables = append(r.tables, s)
+		}
+	}
+	if r.kind(next) == as {
+		next++
+	}
+	if r.kind(next).isName() {
+		alias = r.nameAt(next)
+		next++
+	} else if s.table != "" {
+		b.aliases[s.table] = s
+	}
+	b.sources, b.aliases[alias] = append(b.sources, s), s
+	return next
+}
+
+// holdsQuery tells ((SELECT …) UNION (SELECT …)) from ((SELECT …) a JOIN b ON …).
+func (r *reader) holdsQuery(i int) bool {
+	for ; r.kind(i+1) == opening; i++ {
+		if next := r.kind(r.after(i + 1)); next != closing && next < orderBy {
+			return false
+		}
+	}
+	return r.isSubquery(i)
+}
+
+func (r *reader) tableName(path span) string {
+	database := r.database
+	if path.hi-path.lo > 1 {
+		database = r.nameAt(path.hi - 3)
+	}
+	return database + "." + r.nameAt(path.hi-1)
+}
+
+func (r *reader) selectList(b *block, list span) {
+	if r.kind(list.lo) == distinct || r.is(list.lo, "ALL") {
+		list.lo++
+	}
+	for item, rest := r.item(list); item.lo < item.hi; item, rest = r.item(rest) {
+		last := item.hi - 1
+		if r.kind(last) == star {
+			b.star = r.sourceOf(b, item)
+		}
+		if !r.kind(last).isName() {
+			continue
+		}
+		if last > item.lo && r.kind(last-1) == as {
+			item.hi -= 2
+		} else if last > item.lo && r.kind(last-1).isOperand() {
+			item.hi--
+		}
+		output := Column{Name: r.nameAt(last)}
+		if column, ok := r.asColumn(item); ok {
+			output = r.column(b, column)
+		}
+		b.outputs[r.nameAt(last)] = output
+	}
+}

@@ -1,0 +1,108 @@
+package sqlshape
+
+import "strings"
+
+// A comparison is an operator with its operands. For BETWEEN, right is the lower bound.
+type comparison struct {
+	operator    kind
+	left, right span
+	negated     bool
+}
+
+// comparisonAt reads the operands around the operator at i.
+func (q *lexed) comparisonAt(i int) comparison {
+	c := comparison{operator: q.kind(i), left: span{i, i}, right: span{i + 1, i + 1}}
+	if q.kind(i-1) == not { // NOT IN
+		c.left, c.negated = span{i - 1, i - 1}, true
+	}
+	for k := q.kind(c.left.lo - 1); !k.endsOperand() && k != opening; k = q.kind(c.left.lo - 1) {
+		if c.left.lo--; k == closing {
+			c.left.lo = int(q.tokens[c.left.lo].partner)
+		}
+	}
+	for k := q.kind(c.right.hi); !k.endsOperand() && k != closing; k = q.kind(c.right.hi) {
+		c.right.hi = q.after(c.right.hi)
+	}
+	whole := span{c.left.lo, c.right.hi}
+	if c.operator == between && q.kind(whole.hi) == and {
+		for whole.hi++; !q.kind(whole.hi).endsOperand() && q.kind(whole.hi) != closing; {
+			whole.hi = q.after(whole.hi)
+		}
+	}
+	for q.kind(whole.lo-1) == opening && q.kind(whole.hi) == closing {
+		whole = span{whole.lo - 1, whole.hi + 1}
+	}
+	if q.kind(whole.lo-1) == not {
+		c.negated = !c.negated
+	}
+	return c
+}
+
+// own yields the index of each token of s that is not in a subquery.
+func (q *lexed) own(s span) func(yield func(int) bool) {
+	return func(yield func(int) bool) {
+		for i := s.lo; i < s.hi; i++ {
+			if q.isSubquery(i) {
+				i = q.inside(i).hi
+			} else if !yield(i) {
+				return
+			}
+		}
+	}
+}
+
+// isSubquery reports whether token i is a parenthesis that directly holds a query.
+func (q *lexed) isSubquery(i int) bool {
+	return q.kind(i) == opening && (q.kind(i+1) == selects || q.kind(i+1) == with)
+}
+
+// pathAt returns the dotted name that starts at i, which is empty if there is none.
+func (q *lexed) pathAt(i int) span {
+	if !q.kind(i).isName() {
+		return span{i, i}
+	}
+	end := i + 1
+	for q.kind(end) == dot && q.kind(end+1).isName() {
+		end += 2
+	}
+	return span{i, end}
+}
+
+// nameAt returns token i as Kylin's metadata spells names.
+func (q *lexed) nameAt(i int) string { return strings.ToUpper(q.value(i)) }
+
+// startsColumn tells a column from the other words in an expression: functions, types and units of time.
+func (q *lexed) startsColumn(i int) bool {
+	before := q.kind(i - 1)
+	if !q.kind(i).isName() || before == dot || before == as || before.isOperand() && q.kind(i-1) != interval {
+		return false
+	}
+	after := q.kind(q.pathAt(i).hi)
+	switch {
+	case after == opening, after == text, after == parameter, q.kind(i) == interval:
+		return false
+	case q.is(i-1, "TO"), q.is(i, "CURRENT_TIME", "LOCALTIME", "CURRENT_USER"):
+		return false
+	case before == opening:
+		return !q.is(i-2, "EXTRACT", "TIMESTAMPADD", "TIMESTAMPDIFF", "DATEADD")
+	case before == comma && after == closing:
+		return !q.is(int(q.tokens[q.pathAt(i).hi].partner)-1, "CONVERT")
+	}
+	return true
+}
+
+// firstColumn returns the first column that s mentions outside subqueries.
+func (q *lexed) firstColumn(s span) (column span, found bool) {
+	for i := range q.own(s) {
+		if q.startsColumn(i) {
+			return q.pathAt(i), true
+		}
+	}
+	return span{}, false
+}
+
+// asColumn returns the column if s is nothing else.
+func (q *lexed) asColumn(s span) (column span, ok bool) {
+	s = q.bare(s)
+	return s, s.lo < s.hi && q.startsColumn(s.lo) && q.pathAt(s.lo) == s
+}

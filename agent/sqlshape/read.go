@@ -1,0 +1,181 @@
+package sqlshape
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+	"time"
+)
+
+// A Query is what can be told about SQL without Kylin's metadata. All names are in upper case.
+type Query struct {
+	Select  bool     // a single query; nothing else, not even EXPLAIN, may be sent for modelling
+	Tables  []string // DATABASE.TABLE, distinct, in order of appearance
+	Detail  bool     // it returns rows with no aggregation, and so would need a table index
+	Joins   []Join   // those with ON or USING
+	Filters []Column // the distinct columns in WHERE clauses
+}
+
+// A Join is a table joined to those before it.
+type Join struct {
+	Left  bool
+	Table string // empty for a subquery
+	// Keys are the columns that must be equal. The joined table's comes second, where qualifiers tell.
+	Keys         [][2]Column
+	OnExpression bool // the condition compares an expression of columns with another column
+}
+
+// A Column is a column of a table, followed through aliases and subqueries.
+type Column struct {
+	Table    string // empty if unknown
+	Name     string
+	Equality bool // in Filters: the plain column is compared by = or IN
+}
+
+// Read finds the tables, joins and filters of a query. One past a limit yields the zero Query.
+func Read(sql, defaultDatabase string) Query {
+	r, ok := read(sql, defaultDatabase)
+	if !ok {
+		return Query{}
+	}
+	query := Query{Select: r.isSelect(), Detail: r.detail}
+	slices.SortFunc(r.tables, func(a, b *source) int { return cmp.Compare(a.position, b.position) })
+	for _, s := range r.tables {
+		query.Tables = append(query.Tables, s.table)
+	}
+	query.Tables = unique(query.Tables)
+	for _, b := range r.blocks {
+		for _, j := range b.joins {
+			query.Joins = append(query.Joins, r.join(b, j))
+		}
+	}
+	query.Filters = r.filters()
+	return query
+}
+
+// LiveTables returns the tables that a query asks about the current day, as [Shaper.Shape] defines it.
+// Where the filtered column's table cannot be told, it takes the first table of that SELECT.
+func LiveTables(sql, defaultDatabase string, day time.Time) []string {
+	r, ok := read(sql, defaultDatabase)
+	if !ok {
+		return nil
+	}
+	var tables []string
+	for _, b := range r.blocks {
+		for i := range r.own(b.span) {
+			if column, found := r.columnAskedToday(i, dateOf(day)); found {
+				tables = append(tables, r.tablesBehind(b, column)...)
+			}
+		}
+	}
+	return unique(tables)
+}
+
+// tablesBehind returns a column's table, or one for each branch if the column comes from a UNION.
+func (r *reader) tablesBehind(b *block, column span) []string {
+	var tables []string
+	s := r.sourceOf(b, column)
+	if s == nil && len(b.sources) > 0 {
+		s = b.sources[0]
+	}
+	if s == nil {
+		return nil
+	}
+	if s.table != "" {
+		return []string{s.table}
+	}
+	for _, branch := range s.branches {
+		if table := cmp.Or(branch.output(r.nameAt(column.hi-1)).Table, branch.firstTable); table != "" {
+			tables = append(tables, table)
+		}
+	}
+	return tables
+}
+
+func (r *reader) isSelect() bool {
+	return r.startsQuery(1) && !slices.ContainsFunc(r.tokens, func(t token) bool { return t.kind == semicolon || t.kind == into })
+}
+
+func (r *reader) join(b *block, j joined) Join {
+	result := Join{Left: j.left, Table: j.source.table}
+	if r.kind(j.condition.lo-1) == using {
+		for i := range r.own(j.condition) {
+			if r.kind(i).isName() {
+				key := r.nameAt(i)
+				result.Keys = append(result.Keys, [2]Column{j.only.column(key), j.source.column(key)})
+			}
+		}
+		return result
+	}
+	optional := false
+	for i := range r.own(j.condition) {
+		if optional = optional || r.kind(i) == or; !r.kind(i).isComparison() {
+			continue
+		}
+		c := r.comparisonAt(i)
+		_, leftHasColumn := r.firstColumn(c.left)
+		_, rightHasColumn := r.firstColumn(c.right)
+		left, leftIsPlain := r.asColumn(c.left)
+		right, rightIsPlain := r.asColumn(c.right)
+		switch {
+		case !leftHasColumn || !rightHasColumn: // a filter
+		case !leftIsPlain || !rightIsPlain:
+			result.OnExpression = true
+		case c.operator == equal && !c.negated:
+			if other := r.sourceOf(b, right); r.sourceOf(b, left) == j.source || other != nil && other != j.source {
+				left, right = right, left
+			}
+			result.Keys = append(result.Keys, [2]Column{r.column(b, left), r.column(b, right)})
+		}
+	}
+	if optional { // With an OR, no pair has to be equal.
+		result.Keys = nil
+	}
+	return result
+}
+
+func (r *reader) filters() []Column {
+	var columns []Column
+	equality := map[Column]bool{}
+	for _, b := range r.blocks {
+		for i := range r.own(b.where) {
+			switch k := r.kind(i); {
+			case r.startsColumn(i):
+				columns = append(columns, r.column(b, r.pathAt(i)))
+			case k == equal || k == in:
+				c := r.comparisonAt(i)
+				if column, ok := r.asColumn(c.left); ok && !c.negated {
+					equality[r.column(b, column)] = true
+				}
+				if column, ok := r.asColumn(c.right); ok && !c.negated && k == equal {
+					equality[r.column(b, column)] = true
+				}
+			}
+		}
+	}
+	columns = unique(columns)
+	for i, column := range columns {
+		columns[i].Equality = equality[column]
+	}
+	return columns
+}
+
+// unique drops repeats, keeping the order.
+func unique[T comparable](list []T) []T {
+	seen := map[T]bool{}
+	return slices.DeleteFunc(list, func(item T) bool {
+		repeated := seen[item]
+		seen[item] = true
+		return repeated
+	})
+}
+
+func read(sql, defaultDatabase string) (*reader, bool) {
+	r := &reader{database: strings.ToUpper(defaultDatabase)}
+	if len(sql) > MaxLength || r.lex(sql) != nil {
+		return nil, false
+	}
+	r.detail = returnsRows(r.query(r.all(), nil))
+	slices.SortFunc(r.blocks, func(a, b *block) int { return cmp.Compare(a.lo, b.lo) })
+	return r, true
+}
