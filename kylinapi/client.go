@@ -1,0 +1,198 @@
+// Package kylinapi is a typed client for the REST API of Apache Kylin 5.
+//
+// It picks the Accept header that routes each call, pages through lists, keeps one server session and
+// retries reads. It never repeats a write: after an error for which [Refused] is false, the write may
+// have happened, and the caller has to look.
+package kylinapi
+
+import (
+	"cmp"
+	"context"
+	"crypto/tls"
+	"errors"
+	"fmt"
+	"io"
+	"maps"
+	"net/http"
+	"net/url"
+	"strings"
+	"sync/atomic"
+	"time"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+	"github.com/go-resty/resty/v2"
+)
+
+// Accept is part of Kylin's routes. Calls that take either use the internal type, which alone is compressed.
+const (
+	acceptPublic   = "application/vnd.apache.kylin-v4-public+json"
+	acceptInternal = "application/vnd.apache.kylin-v4+json"
+)
+
+// History is read from the metadata database, which Kylin's users share.
+const maxHistoryRequests = 3
+
+// Kylin passes on whatever bytes its users sent, and writes some keys twice.
+var lenient = json.JoinOptions(jsontext.AllowInvalidUTF8(true), jsontext.AllowDuplicateNames(true))
+
+// Options configures a [Client]. Only URL and Authorization are required.
+type Options struct {
+	URL           string        // such as https://kylin.example.com:7070, without /kylin
+	Authorization string        // the whole header value
+	Timeout       time.Duration // for one call with its retries; default one minute
+	SlowTimeout   time.Duration // for calls that plan or run SQL; default 15 minutes
+	TLS           *tls.Config
+	Transport     http.RoundTripper // replaces the network, and TLS with it
+	Paths         Paths
+	// Scrub rewrites each message from Kylin, which may quote SQL, before the caller sees it.
+	Scrub func(string) string
+}
+
+// Paths moves single calls. Each is relative to the URL, and may carry a query string.
+type Paths struct {
+	History, ModelCreate, ModelValidate, Models, Jobs string
+}
+
+// Client talks to one Kylin as one account. It is safe for concurrent use.
+type Client struct {
+	options      Options
+	rest         *resty.Client
+	historySlots chan struct{}
+	refusal      atomic.Pointer[Error]
+}
+
+// New returns a client. It sends nothing until the first call.
+func New(o Options) *Client {
+	o.Timeout = cmp.Or(o.Timeout, time.Minute)
+	o.SlowTimeout = cmp.Or(o.SlowTimeout, 15*time.Minute)
+	if o.Scrub == nil {
+		o.Scrub = func(message string) string { return message }
+	}
+	return &Client{options: o, rest: newRest(o), historySlots: make(chan struct{}, maxHistoryRequests)}
+}
+
+// LoginRefused reports whether Kylin has refused the credentials. The client then sends nothing
+// more, because Kylin locks an account for good at the tenth refusal.
+func (c *Client) LoginRefused() bool { return c.refusal.Load() != nil }
+
+// Project holds the calls that concern one project.
+type Project struct {
+	client *Client
+	name   string
+}
+
+// Project returns the calls for a project. Writes need the name as Kylin spells it: see [Project.Info].
+func (c *Client) Project(name string) *Project { return &Project{client: c, name: name} }
+
+// params returns the project's name and the given key and value pairs, less those with no value.
+func (p *Project) params(pairs ...string) url.Values {
+	values := url.Values{"project": {p.name}}
+	for i := 0; i < len(pairs); i += 2 {
+		if pairs[i+1] != "" {
+			values.Add(pairs[i], pairs[i+1])
+		}
+	}
+	return values
+}
+
+type request struct {
+	method string // default GET
+	path   string // below /kylin/api/
+	moved  string // from Paths
+	public bool
+	slow   bool
+	query  url.Values
+	body   any
+}
+
+func (r request) String() string { return cmp.Or(r.method, http.MethodGet) + " " + r.path }
+
+func modelPath(id, rest string) string { return "models/" + url.PathEscape(id) + rest }
+
+// call sends r and returns the data in Kylin's envelope.
+func call[T any](ctx context.Context, c *Client, r request) (data T, err error) {
+	err = c.send(ctx, r, func(reply *http.Response) error {
+		body, err := io.ReadAll(reply.Body)
+		if err != nil {
+			return err
+		}
+		var e envelope
+		if json.Unmarshal(body, &e, lenient) != nil || e.Code != codeSuccess {
+			return c.errorFrom(reply, e)
+		}
+		if len(e.Data) == 0 || (e.Data.Kind() == 'n' && r.method == "") {
+			return ErrMalformed
+		}
+		return malformed(json.Unmarshal(e.Data, &data, lenient))
+	})
+	return data, err
+}
+
+// write sends r and ignores the data in the reply.
+func write(ctx context.Context, c *Client, r request) error {
+	_, err := call[jsontext.Value](ctx, c, r)
+	return err
+}
+
+// send hands a reply with HTTP status 200 to read, and turns any other into an [Error].
+func (c *Client) send(ctx context.Context, r request, read func(*http.Response) error) error {
+	if refusal := c.refusal.Load(); refusal != nil {
+		return refusal
+	}
+	timeout := c.options.Timeout
+	if r.slow {
+		timeout = c.options.SlowTimeout
+	}
+	limited, cancel := context.WithTimeout(ctx, timeout)
+	defer cancel()
+	err := c.exchange(limited, r, read)
+	switch {
+	case err == nil:
+		return nil
+	case ctx.Err() != nil:
+		err = context.Cause(ctx)
+	case limited.Err() != nil:
+		err = fmt.Errorf("%w of %s", ErrTimeout, timeout)
+	}
+	return fmt.Errorf("%s: %w", r, err)
+}
+
+func (c *Client) exchange(ctx context.Context, r request, read func(*http.Response) error) error {
+	path, given, _ := strings.Cut(cmp.Or(r.moved, "kylin/api/"+r.path), "?")
+	query, err := url.ParseQuery(given)
+	if err != nil {
+		return err
+	}
+	maps.Copy(query, r.query)
+	req := c.rest.R().SetContext(ctx).SetQueryParamsFromValues(query).SetHeader("Accept", acceptInternal)
+	if r.public {
+		req.SetHeader("Accept", acceptPublic)
+	}
+	if r.body != nil {
+		body, err := json.Marshal(r.body, lenient)
+		if err != nil {
+			return err
+		}
+		req.SetHeader("Content-Type", "application/json;charset=utf-8").SetBody(body)
+	}
+	reply, err := req.Execute(cmp.Or(r.method, http.MethodGet), path)
+	if wrapped, ok := errors.AsType[*url.Error](err); ok {
+		return innermost(wrapped)
+	} else if err != nil {
+		return err
+	}
+	defer reply.RawBody().Close()
+	if reply.StatusCode() == http.StatusOK {
+		return read(reply.RawResponse)
+	}
+	return c.errorFrom(reply.RawResponse, readEnvelope(reply.RawBody()))
+}
+
+// innermost drops the URL, which can be thousands of characters long, from a network error.
+func innermost(err *url.Error) error {
+	if inner, ok := errors.AsType[*url.Error](err.Err); ok {
+		return innermost(inner)
+	}
+	return err.Err
+}

@@ -1,0 +1,129 @@
+package kylinapi
+
+import (
+	"errors"
+	"fmt"
+	"net/http"
+
+	"github.com/go-faster/jx"
+	"github.com/go-json-experiment/json"
+)
+
+var (
+	errStopped = errors.New("the caller has read enough")
+	errCutOff  = errors.New("the reply broke off")
+)
+
+// decodeHistory walks a page as it arrives. Most of a row is of no use here, and skipping it
+// costs a fraction of what decoding into a struct does.
+func (c *Client) decodeHistory(reply *http.Response, visit func(Query) bool) (total int, err error) {
+	d := jx.Decode(reply.Body, 64<<10)
+	if d.Next() != jx.Object {
+		return 0, c.errorFrom(reply, envelope{})
+	}
+	var e envelope
+	total = -1
+	row := func(d *jx.Decoder) error {
+		q, err := decodeQuery(d)
+		if err == nil && !visit(q) {
+			return errStopped
+		}
+		return err
+	}
+	data := func(d *jx.Decoder, key []byte) (err error) {
+		switch string(key) {
+		case "size":
+			total, err = d.Int()
+			return err
+		case "query_histories":
+			return d.Arr(row)
+		}
+		return d.Skip()
+	}
+	err = eachField(d, func(d *jx.Decoder, key []byte) (err error) {
+		switch string(key) {
+		case "code":
+			e.Code, err = d.Str()
+		case "msg":
+			e.Message, err = d.Str()
+		case "error_code":
+			e.ErrorCode, err = d.Str()
+		case "data":
+			err = eachField(d, data)
+		default:
+			err = d.Skip()
+		}
+		return err
+	})
+	switch err = readError(err); {
+	case errors.Is(err, errStopped), errors.Is(err, ErrTooLarge):
+		return 0, err
+	case err != nil:
+		return 0, fmt.Errorf("%w: %w", errCutOff, err)
+	case e.Code != codeSuccess:
+		return 0, c.errorFrom(reply, e)
+	case total < 0:
+		return 0, ErrMalformed
+	}
+	return total, nil
+}
+
+// eachField visits the fields of an object that are not null.
+func eachField(d *jx.Decoder, visit func(*jx.Decoder, []byte) error) error {
+	return d.ObjBytes(func(d *jx.Decoder, key []byte) error {
+		if d.Next() == jx.Null {
+			return d.Null()
+		}
+		return visit(d, key)
+	})
+}
+
+func decodeQuery(d *jx.Decoder) (q Query, err error) {
+	var started, took int64
+	var status string
+	err = eachField(d, func(d *jx.Decoder, key []byte) (err error) {
+		switch string(key) {
+		case "id":
+			q.ID, err = d.Int64()
+		case "query_id":
+			q.QueryID, err = d.Str()
+		case "sql_text":
+			q.Text, err = d.Str()
+		case "sql_pattern":
+			q.Pattern, err = d.Str()
+		case "query_time":
+			started, err = d.Int64()
+		case "duration":
+			took, err = d.Int64()
+		case "submitter":
+			q.User, err = d.Str()
+		case "query_status":
+			status, err = d.Str()
+		case "engine_type":
+			q.Engine, err = d.Str()
+		case "index_hit":
+			q.IndexHit, err = d.Bool()
+		case "total_scan_count":
+			q.ScannedRows, err = d.Int64()
+		case "total_scan_bytes":
+			q.ScannedBytes, err = d.Int64()
+		case "realizations":
+			q.Hits, err = decodeHits(d)
+		default:
+			err = d.Skip()
+		}
+		return err
+	})
+	q.Time, q.Duration, q.Succeeded = Millis(started), Elapsed(took), status == "SUCCEEDED"
+	return q, err
+}
+
+func decodeHits(d *jx.Decoder) ([]Hit, error) {
+	raw, err := d.Raw()
+	if err != nil {
+		return nil, err
+	}
+	var used []realization
+	err = json.Unmarshal(raw, &used, lenient)
+	return hitsAmong(used), malformed(err)
+}

@@ -1,0 +1,75 @@
+package kylinapi
+
+import (
+	"context"
+	"iter"
+	"net/http"
+	"slices"
+)
+
+// IsTableIndex tells a row-level index from an aggregate one, by its id.
+func IsTableIndex(id int64) bool { return id >= 20_000_000_000 }
+
+// Index is what Kylin's source calls a layout.
+type Index struct {
+	ID     int64  `json:"id"`
+	Status string `json:"status"` // ONLINE (built in some segment), BUILDING, NO_BUILD or LOCKED
+	Source string `json:"source"` // BASE_, CUSTOM_ or RECOMMENDED_, then AGG_INDEX or TABLE_INDEX
+	Parts  []struct {
+		Name string `json:"key"`   // ALIAS.COLUMN, or a measure's name
+		Kind string `json:"value"` // column or measure
+	} `json:"col_order"`
+	ShardBy  []string `json:"shard_by_columns"`
+	Size     int64    `json:"data_size"`
+	Usage    int64    `json:"usage"`         // lifetime hits, half an hour late or more
+	Modified Millis   `json:"last_modified"` // of the definition
+}
+
+// Indexes yields a model's indexes. With a segment's id, status and size concern that segment alone.
+func (p *Project) Indexes(ctx context.Context, modelID, segmentID string) iter.Seq2[Index, error] {
+	r := request{path: "index_plans/index", query: p.params("model", modelID, "segment_id", segmentID)}
+	// Kylin's order has ties, so only one page is sure to be whole.
+	return pages[list[Index]](ctx, p.client, r, 50_000, func(i Index) int64 { return i.ID })
+}
+
+// RecentHits returns the hits within the project's frequency window, by index id. Kylin counts
+// indexes with the same columns together, and has no figure for one that is only partly built.
+func (p *Project) RecentHits(ctx context.Context, modelID string) (map[int64]int64, error) {
+	hits := map[int64]int64{}
+	for _, r := range []request{
+		{path: modelPath(modelID, "/agg_indices"), query: p.params("page_size", "50000")},
+		{path: modelPath(modelID, "/table_indices"), query: p.params()},
+	} {
+		reply, err := call[struct {
+			Groups []struct {
+				Status  string `json:"status"`
+				Hits    int64  `json:"query_hit_count"`
+				Indexes []struct {
+					ID int64 `json:"id"`
+				} `json:"layouts"`
+			} `json:"indices"`
+		}](ctx, p.client, r)
+		if err != nil {
+			return nil, err
+		}
+		for _, group := range reply.Groups {
+			for _, index := range group.Indexes {
+				if group.Status == "AVAILABLE" {
+					hits[index.ID] = group.Hits
+				}
+			}
+		}
+	}
+	return hits, nil
+}
+
+// DeleteIndexes removes indexes with their data and hit counts. Kylin protects none, not even a base index.
+func (p *Project) DeleteIndexes(ctx context.Context, modelID string, ids []int64) error {
+	for some := range slices.Chunk(ids, MaxIndexIDs) {
+		r := request{method: http.MethodDelete, path: "index_plans/index", query: p.params("model", modelID, "layout_ids", commaList(some))}
+		if err := write(ctx, p.client, r); err != nil {
+			return err
+		}
+	}
+	return nil
+}

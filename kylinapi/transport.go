@@ -1,0 +1,107 @@
+package kylinapi
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"io"
+	"net/http"
+	"time"
+
+	"github.com/go-resty/resty/v2"
+	"github.com/hashicorp/go-retryablehttp"
+	"github.com/klauspost/compress/gzhttp"
+)
+
+// MaxReply is the size of the largest reply that the client reads, after decompression.
+const MaxReply = 64 << 20
+
+func newRest(o Options) *resty.Client {
+	network := o.Transport
+	if network == nil {
+		pooled := http.DefaultTransport.(*http.Transport).Clone()
+		pooled.TLSClientConfig = o.TLS
+		pooled.MaxIdleConnsPerHost = 16
+		// Shorter than Tomcat's keep-alive, so that a write does not meet a connection that is closing.
+		pooled.IdleConnTimeout = 15 * time.Second
+		network = pooled
+	}
+	once := bounded(gzhttp.Transport(network, gzhttp.TransportEnableZstd(false)))
+	noRedirects := func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }
+	retrying := &retryablehttp.RoundTripper{Client: &retryablehttp.Client{
+		HTTPClient:   &http.Client{Transport: once, CheckRedirect: noRedirects},
+		RetryMax:     3,
+		RetryWaitMin: 200 * time.Millisecond,
+		RetryWaitMax: 5 * time.Second,
+		CheckRetry:   shouldRetry,
+		ErrorHandler: retryablehttp.PassthroughErrorHandler,
+		Backoff: func(least, most time.Duration, attempt int, reply *http.Response) time.Duration {
+			return min(most, retryablehttp.DefaultBackoff(least, most, attempt, reply))
+		},
+	}}
+	return resty.New().
+		SetBaseURL(o.URL).
+		SetDoNotParseResponse(true).
+		SetDisableWarn(true).
+		SetRedirectPolicy(resty.RedirectPolicyFunc(noRedirects)).
+		SetHeaders(map[string]string{"Authorization": o.Authorization, "Accept-Language": "en", "User-Agent": "kylin-autopilot"}).
+		SetTransport(roundTripper(func(r *http.Request) (*http.Response, error) {
+			if r.Method == http.MethodGet {
+				return retrying.RoundTrip(r)
+			}
+			return once.RoundTrip(r)
+		}))
+}
+
+type roundTripper func(*http.Request) (*http.Response, error)
+
+func (f roundTripper) RoundTrip(r *http.Request) (*http.Response, error) { return f(r) }
+
+// streamed marks, in a context, a request whose reply is decoded as it arrives.
+type streamed struct{}
+
+// wholeBody is a reply that has arrived in full.
+type wholeBody struct{ *bytes.Buffer }
+
+func (wholeBody) Close() error { return nil }
+
+// bounded enforces MaxReply. It reads a reply in full unless it is streamed, so that the
+// retry layer above sees a body that was cut off, and can look at an error code.
+func bounded(next http.RoundTripper) http.RoundTripper {
+	return roundTripper(func(r *http.Request) (*http.Response, error) {
+		reply, err := next.RoundTrip(r)
+		if err != nil {
+			return nil, err
+		}
+		reply.Body = http.MaxBytesReader(nil, reply.Body, MaxReply)
+		if reply.StatusCode == http.StatusOK && r.Context().Value(streamed{}) != nil {
+			return reply, nil
+		}
+		defer reply.Body.Close()
+		body, err := io.ReadAll(reply.Body)
+		if err != nil {
+			return nil, readError(err)
+		}
+		whole := *reply
+		whole.Body = wholeBody{bytes.NewBuffer(body)}
+		return &whole, nil
+	})
+}
+
+func readError(err error) error {
+	if _, ok := errors.AsType[*http.MaxBytesError](err); ok {
+		return ErrTooLarge
+	}
+	return err
+}
+
+func shouldRetry(ctx context.Context, reply *http.Response, err error) (bool, error) {
+	if errors.Is(err, ErrTooLarge) {
+		return false, err
+	}
+	// Kylin's permanent refusals are HTTP 500 too.
+	if err == nil && reply.StatusCode == http.StatusInternalServerError {
+		return passingCodes[readEnvelope(bytes.NewReader(reply.Body.(wholeBody).Bytes())).ErrorCode], nil
+	}
+	return retryablehttp.DefaultRetryPolicy(ctx, reply, err)
+}
