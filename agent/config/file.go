@@ -119,7 +119,7 @@ func (l *loader) screen(file, text string) []byte {
 			skipping = skipping || line[0] == '['
 		case skipping:
 		case !inSection:
-			l.fail(here, "%s comes before any [section]", pair[1])
+			l.fail(here, "a key comes before any [section]%s", l.hint(entry{name: pair[1]}))
 		default:
 			screened = fmt.Appendf(screened, "%s = %d %s\n", pair[1], here.line, pair[2])
 		}
