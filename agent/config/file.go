@@ -72,7 +72,8 @@ var (
 // parse returns the entries of a file, in order.
 func (l *loader) parse(file, text string) []entry {
 	parsed, err := ini.LoadSources(ini.LoadOptions{
-		Insensitive: true, AllowShadows: true, IgnoreInlineComment: true, IgnoreContinuation: true,
+		Insensitive: true, IgnoreInlineComment: true, IgnoreContinuation: true,
+		AllowShadows: true, AllowDuplicateShadowValues: true, // keeps repeated keys, in linear time
 	}, l.screen(file, text))
 	if err != nil {
 		l.fail(entry{file: file}, "the file is not in INI format") // err would quote the line
