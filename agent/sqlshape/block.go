@@ -1,9 +1,6 @@
 package sqlshape
 
-import (
-	"cmp"
-	"slices"
-)
+import "slices"
 
 // A reader finds the SELECT blocks of a query and what each reads from.
 type reader struct {
@@ -17,7 +14,7 @@ type reader struct {
 // A scope holds the names that a query can see.
 type scope struct {
 	outer   *scope
-	views   map[string][]*block // from WITH
+	views   map[string]*result // from WITH
 	aliases map[string]*source
 }
 
@@ -25,19 +22,23 @@ type scope struct {
 type block struct {
 	span
 	scope
-	where      span
-	sources    []*source
-	joins      []joined
-	outputs    map[string]Column // the named items of the select list
-	star       *source           // what * or alias.* stands for, if it is one source
-	firstTable string
-	rows       bool // it returns rows of a table with no aggregation
+	where   span
+	sources []*source
+	joins   []joined
+	outputs map[string]Column // the named items of the select list
+	star    *source           // what * or alias.* stands for, if it is one source
 }
 
-// A source is a table, or else a subquery with its branches.
+// A result is what a query or subquery returns.
+type result struct {
+	branches []*block
+	rows     bool // some are rows of a table, with no aggregation
+}
+
+// A source is a table, a subquery, or neither, such as VALUES.
 type source struct {
 	table    string
-	branches []*block
+	result   *result
 	position int
 }
 
@@ -48,20 +49,18 @@ type joined struct {
 	condition span
 }
 
-func returnsRows(branches []*block) bool {
-	return slices.ContainsFunc(branches, func(b *block) bool { return b.rows })
-}
-
-// query reads a whole query, and returns the branches whose rows it returns.
-func (r *reader) query(s span, outer *scope) (branches []*block) {
-	names := &scope{outer: outer, views: map[string][]*block{}}
+// query reads a whole query: its WITH clause and each branch.
+func (r *reader) query(s span, outer *scope) *result {
+	whole := &result{}
+	names := &scope{outer: outer, views: map[string]*result{}}
 	view := ""
 	for i := s.lo; i < s.hi; {
 		next := r.after(i)
 		switch k, before := r.kind(i), r.kind(i-1); {
 		case k == selects:
 			next = r.find(span{i, s.hi}, func(k kind) bool { return k == setOperator || k == semicolon })
-			branches = append(branches, r.block(span{i, next}, names))
+			b := r.block(span{i, next}, names)
+			whole.branches, whole.rows = append(whole.branches, b), whole.rows || b.readsRows() && !r.aggregates(b.span)
 		case k.isName() && (before == with || before == comma || r.is(i-1, "RECURSIVE")):
 			if view = r.nameAt(i); r.is(s.lo+1, "RECURSIVE") {
 				names.views[view] = nil
@@ -69,11 +68,12 @@ func (r *reader) query(s span, outer *scope) (branches []*block) {
 		case k == opening && before == as:
 			names.views[view] = r.query(r.inside(i), names)
 		case k == opening:
-			branches = append(branches, r.query(r.inside(i), names)...)
+			part := r.query(r.inside(i), names)
+			whole.branches, whole.rows = append(whole.branches, part.branches...), whole.rows || part.rows
 		}
 		i = next
 	}
-	return branches
+	return whole
 }
 
 func (r *reader) block(s span, outer *scope) *block {
@@ -85,15 +85,11 @@ func (r *reader) block(s span, outer *scope) *block {
 	r.subqueries(span{s.lo, tables.lo}, b)
 	r.subqueries(span{tables.hi, s.hi}, b)
 	r.selectList(b, list)
-	for _, source := range b.sources {
-		b.rows = b.rows || source.table != "" || returnsRows(source.branches)
-		b.firstTable = cmp.Or(b.firstTable, source.table)
-		for _, branch := range source.branches {
-			b.firstTable = cmp.Or(b.firstTable, branch.firstTable)
-		}
-	}
-	b.rows = b.rows && !r.aggregates(s)
 	return b
+}
+
+func (b *block) readsRows() bool {
+	return slices.ContainsFunc(b.sources, func(s *source) bool { return s.table != "" || s.result != nil && s.result.rows })
 }
 
 // clause returns what follows the keyword in a block, up to the next clause.
@@ -157,7 +153,7 @@ func (r *reader) source(b *block, i int) int {
 	s, alias, next := &source{position: i}, "", r.pathAt(i).hi
 	switch {
 	case r.kind(i) == opening && r.holdsQuery(i):
-		s.branches, next = r.query(r.inside(i), &b.scope), r.after(i)
+		s.result, next = r.query(r.inside(i), &b.scope), r.after(i)
 	case r.kind(i) == opening && !r.is(i+1, "VALUES"):
 		r.from(b, r.inside(i))
 		return r.after(i)
@@ -166,8 +162,8 @@ func (r *reader) source(b *block, i int) int {
 		next = r.after(next)
 	default:
 		alias = r.nameAt(next - 1)
-		if branches, ok := b.view(alias); ok && next == i+1 {
-			s.branches = branches
+		if view, ok := b.view(alias); ok && next == i+1 {
+			s.result = view
 		} else {
 			s.table = r.tableName(span{i, next})
 			r.tables = append(r.tables, s)

@@ -1,19 +1,26 @@
 package sqlshape
 
-import "strings"
+import (
+	"iter"
+	"strings"
+)
 
-// A comparison is an operator with its operands. For BETWEEN, right is the lower bound.
+// A comparison is an operator with its operands. A NOT is folded into the operator.
+// For BETWEEN, right is the lower bound.
 type comparison struct {
 	operator    kind
 	left, right span
-	negated     bool
 }
 
 // comparisonAt reads the operands around the operator at i.
 func (q *lexed) comparisonAt(i int) comparison {
 	c := comparison{operator: q.kind(i), left: span{i, i}, right: span{i + 1, i + 1}}
-	if q.kind(i-1) == not { // NOT IN
-		c.left, c.negated = span{i - 1, i - 1}, true
+	// Step over the words before the operator in NOT IN and IS NOT DISTINCT FROM.
+	for k := q.kind(i - 1); k == not || k == distinct || q.is(i-1, "IS"); k = q.kind(i - 1) {
+		if i--; k == not {
+			c.operator = opposite(c.operator)
+		}
+		c.left = span{i, i}
 	}
 	for k := q.kind(c.left.lo - 1); !k.endsOperand() && k != opening; k = q.kind(c.left.lo - 1) {
 		if c.left.lo--; k == closing {
@@ -33,13 +40,26 @@ func (q *lexed) comparisonAt(i int) comparison {
 		whole = span{whole.lo - 1, whole.hi + 1}
 	}
 	if q.kind(whole.lo-1) == not {
-		c.negated = !c.negated
+		c.operator = opposite(c.operator)
 	}
 	return c
 }
 
+func opposite(operator kind) kind {
+	switch operator {
+	case less:
+		return greater
+	case greater:
+		return less
+	case unequal:
+		return equal
+	default:
+		return unequal
+	}
+}
+
 // own yields the index of each token of s that is not in a subquery.
-func (q *lexed) own(s span) func(yield func(int) bool) {
+func (q *lexed) own(s span) iter.Seq[int] {
 	return func(yield func(int) bool) {
 		for i := s.lo; i < s.hi; i++ {
 			if q.isSubquery(i) {

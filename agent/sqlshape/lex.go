@@ -21,10 +21,11 @@ var (
 type role uint8
 
 const (
-	defining  role = iota // part of a measure, a dimension or an outer join, and so of the index
-	selecting             // the outermost select list: defining, but for an item that is a mere constant
-	joining               // an inner join's condition: defining, but for a value that a column is compared with
-	filtering             // only chooses rows
+	defining     role = iota // part of a measure or a dimension, and so of the index
+	selecting                // the outermost select list: defining, but for an item that is a mere constant
+	outerJoining             // an outer join's condition, all of which is part of the model
+	joining                  // an inner join's condition: defining, but for a value that a column is compared with
+	filtering                // only chooses rows
 )
 
 // lexed is a query's tokens, without comments. An eof token stands at each end,
@@ -44,7 +45,8 @@ func (q *lexed) lex(sql string) (err error) {
 		sql, err = sql[:MaxLength], ErrTooLong
 	}
 	q.scanner, q.priority = scanner{src: sql}, 0
-	tokens := append(q.tokens[:0], token{kind: eof})
+	tokens := q.tokens[:0]
+	tokens = append(tokens, token{kind: eof})
 	// Until it is closed, an opening parenthesis has the enclosing one as its partner.
 	var innermost int32
 	for depth := 0; ; {
@@ -78,7 +80,7 @@ func (q *lexed) lex(sql string) (err error) {
 			tokens[t.partner].partner = int32(i)
 			depth--
 		case t.kind == from && previous.kind == distinct: // IS DISTINCT FROM
-			t.kind = reserved
+			t.kind = unequal
 		case previous.kind == dot && isLetter(sql[t.start]) && t.kind != text:
 			t.kind = name
 		}
@@ -116,7 +118,7 @@ func (q *lexed) assignRoles(s span, current role, outermost bool) {
 				outerJoin = outerJoin || q.is(i, "LEFT", "RIGHT", "FULL")
 			case on:
 				if current = joining; outerJoin {
-					current, outerJoin = defining, false
+					current, outerJoin = outerJoining, false
 				}
 			case where, having, limit:
 				if inQuery {

@@ -56,21 +56,26 @@ func splitMessage(text string) (prose, sql, rest string) {
 	}
 	prose, quoted := strings.CutSuffix(text[:start], `"`)
 	s := scanner{src: text, pos: start}
-	for t := (token{}); quoted && t.kind != eof; {
+	for t := (token{}); t.kind != eof; {
 		s.scan(&t)
-		if end := closingQuote(text[t.start:t.end], t.kind); end >= 0 {
+		source := text[t.start:t.end]
+		switch end := closingQuote(source, t.kind); {
+		case quoted && end >= 0:
 			return prose, text[start : t.start+end], text[t.start+end+1:]
+		case !quoted && source == ":":
+			return prose, text[start:t.start], text[t.start:]
+		case quoted && t.kind == comment && source[0] == '-' && strings.Contains(source, `": `):
+			// The SQL may or may not end in this comment, so the rest cannot be read safely.
+			return prose, text[start:t.start], ""
 		}
 	}
 	return prose, text[start:], ""
 }
 
 // closingQuote returns the offset in a token of the quote that ends the SQL, or -1.
-// The scanner takes that quote for part of a name or of a comment.
+// The scanner takes that quote for part of a name.
 func closingQuote(source string, k kind) int {
 	switch {
-	case strings.HasPrefix(source, "--") && !strings.HasPrefix(source, bindingsStart):
-		return strings.LastIndex(source, `": `)
 	case !strings.HasPrefix(source, `"`):
 		return -1
 	case len(source) == 1 || strings.ContainsAny(source[1:2], ":.,) \r\n"):

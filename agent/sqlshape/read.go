@@ -61,35 +61,15 @@ func LiveTables(sql, defaultDatabase string, day time.Time) []string {
 		return nil
 	}
 	var tables []string
+	visited := map[*result]bool{}
 	for _, b := range r.blocks {
 		for i := range r.own(b.span) {
 			if column, found := r.columnAskedToday(i, dateOf(day)); found {
-				tables = append(tables, r.tablesBehind(b, column)...)
+				tables = append(tables, b.tablesBehind(r.sourceOf(b, column), r.nameAt(column.hi-1), visited)...)
 			}
 		}
 	}
 	return unique(tables)
-}
-
-// tablesBehind returns a column's table, or one for each branch if the column comes from a UNION.
-func (r *reader) tablesBehind(b *block, column span) []string {
-	var tables []string
-	s := r.sourceOf(b, column)
-	if s == nil && len(b.sources) > 0 {
-		s = b.sources[0]
-	}
-	if s == nil {
-		return nil
-	}
-	if s.table != "" {
-		return []string{s.table}
-	}
-	for _, branch := range s.branches {
-		if table := cmp.Or(branch.output(r.nameAt(column.hi-1)).Table, branch.firstTable); table != "" {
-			tables = append(tables, table)
-		}
-	}
-	return tables
 }
 
 func (r *reader) isSelect() bool {
@@ -109,7 +89,7 @@ func (r *reader) join(b *block, j joined) Join {
 	}
 	optional := false
 	for i := range r.own(j.condition) {
-		if optional = optional || r.kind(i) == or; !r.kind(i).isComparison() {
+		if optional = optional || r.kind(i) == or && !r.startsNullTest(i+1); !r.kind(i).isComparison() {
 			continue
 		}
 		c := r.comparisonAt(i)
@@ -121,7 +101,7 @@ func (r *reader) join(b *block, j joined) Join {
 		case !leftHasColumn || !rightHasColumn: // a filter
 		case !leftIsPlain || !rightIsPlain:
 			result.OnExpression = true
-		case c.operator == equal && !c.negated:
+		case c.operator == equal:
 			if other := r.sourceOf(b, right); r.sourceOf(b, left) == j.source || other != nil && other != j.source {
 				left, right = right, left
 			}
@@ -134,20 +114,29 @@ func (r *reader) join(b *block, j joined) Join {
 	return result
 }
 
+// startsNullTest recognises the rest of a = b OR (a IS NULL AND b IS NULL), which BI tools write for a key.
+func (r *reader) startsNullTest(i int) bool {
+	for r.kind(i) == opening {
+		i++
+	}
+	end := r.pathAt(i).hi
+	return r.is(end, "IS") && r.kind(end+1) == null
+}
+
 func (r *reader) filters() []Column {
 	var columns []Column
 	equality := map[Column]bool{}
 	for _, b := range r.blocks {
 		for i := range r.own(b.where) {
-			switch k := r.kind(i); {
+			switch {
 			case r.startsColumn(i):
 				columns = append(columns, r.column(b, r.pathAt(i)))
-			case k == equal || k == in:
+			case r.kind(i).isComparison():
 				c := r.comparisonAt(i)
-				if column, ok := r.asColumn(c.left); ok && !c.negated {
+				if column, ok := r.asColumn(c.left); ok && (c.operator == equal || c.operator == in) {
 					equality[r.column(b, column)] = true
 				}
-				if column, ok := r.asColumn(c.right); ok && !c.negated && k == equal {
+				if column, ok := r.asColumn(c.right); ok && c.operator == equal {
 					equality[r.column(b, column)] = true
 				}
 			}
@@ -175,7 +164,7 @@ func read(sql, defaultDatabase string) (*reader, bool) {
 	if len(sql) > MaxLength || r.lex(sql) != nil {
 		return nil, false
 	}
-	r.detail = returnsRows(r.query(r.all(), nil))
+	r.detail = r.query(r.all(), nil).rows
 	slices.SortFunc(r.blocks, func(a, b *block) int { return cmp.Compare(a.lo, b.lo) })
 	return r, true
 }

@@ -1,10 +1,10 @@
 package sqlshape
 
 // view finds a name that WITH has defined.
-func (s *scope) view(name string) ([]*block, bool) {
+func (s *scope) view(name string) (*result, bool) {
 	for ; s != nil; s = s.outer {
-		if branches, ok := s.views[name]; ok {
-			return branches, true
+		if view, ok := s.views[name]; ok {
+			return view, true
 		}
 	}
 	return nil, false
@@ -42,18 +42,37 @@ func (r *reader) column(b *block, column span) Column {
 // column follows a name through subqueries to a table. The source may be nil.
 func (s *source) column(name string) Column {
 	for depth := 0; s != nil && depth < MaxDepth; depth++ {
-		if len(s.branches) != 1 {
+		if s.result == nil || len(s.result.branches) != 1 {
 			return Column{Table: s.table, Name: name}
 		}
-		if column, ok := s.branches[0].outputs[name]; ok {
+		b := s.result.branches[0]
+		if column, ok := b.outputs[name]; ok {
 			return column
 		}
-		s = s.branches[0].star
+		s = b.star
 	}
 	return Column{Name: name}
 }
 
-// output follows a name in the block's result to a table.
-func (b *block) output(name string) Column {
-	return (&source{branches: []*block{b}}).column(name)
+// tablesBehind returns the table of a column of s, or one for each branch of a UNION. Where s is nil or the
+// column cannot be followed, the first source stands in. Each subquery is searched once.
+func (b *block) tablesBehind(s *source, name string, visited map[*result]bool) (tables []string) {
+	if s == nil && len(b.sources) > 0 {
+		s = b.sources[0]
+	}
+	if table := s.column(name).Table; table != "" {
+		return []string{table}
+	}
+	if s == nil || s.result == nil || visited[s.result] {
+		return nil
+	}
+	visited[s.result] = true
+	for _, branch := range s.result.branches {
+		if table := branch.outputs[name].Table; table != "" {
+			tables = append(tables, table)
+		} else {
+			tables = append(tables, branch.tablesBehind(branch.star, name, visited)...)
+		}
+	}
+	return tables
 }

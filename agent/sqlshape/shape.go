@@ -113,7 +113,7 @@ func (q *lexed) isFreeValue(literal span) bool {
 	case joining:
 		return (before.endsOperand() || before == opening) && (after.endsOperand() || after == closing)
 	default:
-		return true
+		return q.tokens[literal.lo].role == filtering
 	}
 }
 
