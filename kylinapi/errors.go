@@ -17,8 +17,7 @@ const (
 	CodeAccountLocked  = "KE-010003005"
 	CodeAccessDenied   = "KE-010024001"
 	CodeProjectUnknown = "KE-010001201"
-	CodeModelUnknown   = "KE-010002203"
-	CodeModeOff        = "KE-010001007"
+	CodeOutdated       = "KE-010020002" // of a recommendation
 
 	codeSuccess = "000"
 )

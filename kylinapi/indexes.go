@@ -4,7 +4,6 @@ import (
 	"context"
 	"iter"
 	"net/http"
-	"slices"
 )
 
 // IsTableIndex tells a row-level index from an aggregate one, by its id.
@@ -32,44 +31,48 @@ func (p *Project) Indexes(ctx context.Context, modelID, segmentID string) iter.S
 	return pages[list[Index]](ctx, p.client, r, 50_000, func(i Index) int64 { return i.ID })
 }
 
-// RecentHits returns the hits within the project's frequency window, by index id. Kylin counts
-// indexes with the same columns together, and has no figure for one that is only partly built.
-func (p *Project) RecentHits(ctx context.Context, modelID string) (map[int64]int64, error) {
+// RecentHits returns the hits of a model's aggregate or table indexes within the project's frequency window,
+// by index id. Kylin counts indexes with the same columns together, and has no figure for one that is partly built.
+func (p *Project) RecentHits(ctx context.Context, modelID string, tableIndexes bool) (map[int64]int64, error) {
+	r := request{path: modelPath(modelID, "/agg_indices"), query: p.params("page_size", "50000")}
+	if tableIndexes {
+		r = request{path: modelPath(modelID, "/table_indices"), query: p.params()}
+	}
+	reply, err := call[struct {
+		Groups []struct {
+			Status  string `json:"status"`
+			Hits    int64  `json:"query_hit_count"`
+			Indexes []struct {
+				ID int64 `json:"id"`
+			} `json:"layouts"`
+		} `json:"indices"`
+	}](ctx, p.client, r)
 	hits := map[int64]int64{}
-	for _, r := range []request{
-		{path: modelPath(modelID, "/agg_indices"), query: p.params("page_size", "50000")},
-		{path: modelPath(modelID, "/table_indices"), query: p.params()},
-	} {
-		reply, err := call[struct {
-			Groups []struct {
-				Status  string `json:"status"`
-				Hits    int64  `json:"query_hit_count"`
-				Indexes []struct {
-					ID int64 `json:"id"`
-				} `json:"layouts"`
-			} `json:"indices"`
-		}](ctx, p.client, r)
-		if err != nil {
-			return nil, err
-		}
-		for _, group := range reply.Groups {
-			for _, index := range group.Indexes {
-				if group.Status == "AVAILABLE" {
-					hits[index.ID] = group.Hits
-				}
+	for _, group := range reply.Groups {
+		for _, index := range group.Indexes {
+			if group.Status == "AVAILABLE" {
+				hits[index.ID] = group.Hits
 			}
 		}
 	}
-	return hits, nil
+	return hits, err
 }
 
-// DeleteIndexes removes indexes with their data and hit counts. Kylin protects none, not even a base index.
+// DeleteIndexes removes at most [MaxIndexIDs] indexes with their data and hit counts.
+// Kylin protects none, not even a base index.
 func (p *Project) DeleteIndexes(ctx context.Context, modelID string, ids []int64) error {
-	for some := range slices.Chunk(ids, MaxIndexIDs) {
-		r := request{method: http.MethodDelete, path: "index_plans/index", query: p.params("model", modelID, "layout_ids", commaList(some))}
-		if err := write(ctx, p.client, r); err != nil {
-			return err
-		}
-	}
-	return nil
+	return write(ctx, p.client, request{method: http.MethodDelete, path: "index_plans/index",
+		query: p.params("model", modelID, "layout_ids", commaList(ids))})
+}
+
+// AddTableIndex defines a custom table index. It starts no build.
+func (p *Project) AddTableIndex(ctx context.Context, modelID string, columns, shardBy []string) error {
+	return write(ctx, p.client, request{method: http.MethodPost, path: "index_plans/table_index", body: struct {
+		Project string   `json:"project"`
+		Model   string   `json:"model_id"`
+		Columns []string `json:"col_order"`
+		ShardBy []string `json:"shard_by_columns"`
+		Build   bool     `json:"load_data"`
+		Range   string   `json:"index_range"`
+	}{p.name, modelID, columns, shardBy, false, "BATCH"}})
 }

@@ -30,8 +30,11 @@ func (s JobStatus) Active() bool { return s == JobPending || s == JobRunning }
 // Final reports whether the job will never run again.
 func (s JobStatus) Final() bool { return s == JobFinished || s == JobDiscarded }
 
-// JobRefresh is the [Job.Name] of a segment's refresh.
-const JobRefresh = "INDEX_REFRESH"
+// Some values of [Job.Name].
+const (
+	JobRefresh  = "INDEX_REFRESH"
+	JobSampling = "TABLE_SAMPLING"
+)
 
 // Job is a build, refresh, merge or sampling.
 type Job struct {

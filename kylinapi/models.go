@@ -16,8 +16,9 @@ type Model struct {
 	Project         string    `json:"project"`
 	Owner           string    `json:"owner"`
 	Created         Millis    `json:"create_time"`
-	Status          string    `json:"status"`     // ONLINE, WARNING, OFFLINE or BROKEN
-	Type            string    `json:"model_type"` // BATCH, STREAMING or HYBRID
+	LastBuild       Millis    `json:"last_build_time"` // moves with every job, so it says nothing of the data's age
+	Status          string    `json:"status"`          // ONLINE, WARNING, OFFLINE or BROKEN
+	Type            string    `json:"model_type"`      // BATCH, STREAMING or HYBRID
 	Fact            string    `json:"fact_table"`
 	FactAlias       string    `json:"fact_table_alias"`
 	Joins           []Join    `json:"join_tables"`

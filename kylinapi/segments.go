@@ -25,7 +25,6 @@ type Segment struct {
 	Indexes    int    `json:"index_count"`
 	SourceRows int64  `json:"source_count"`
 	Created    Millis `json:"create_time_utc"` // no row in it was read earlier, unless it came from a merge
-	LastBuild  Millis `json:"last_build_time"` // moves with every job, so it says nothing of the data's age
 }
 
 // Ready reports whether queries use the segment. It may still be empty.

@@ -2,6 +2,7 @@ package kylinapi
 
 import (
 	"context"
+	"fmt"
 	"net/http"
 	"net/url"
 	"strings"
@@ -41,15 +42,15 @@ func (c *Client) TimeZone(ctx context.Context) (*time.Location, error) {
 	if err != nil {
 		return nil, err
 	}
-	// Java also names zones by their offset.
-	for _, layout := range []string{"GMT-07:00", "GMT-0700", "GMT-07"} {
-		if t, err := time.Parse(layout[3:], strings.TrimPrefix(info.Zone, "GMT")); err == nil {
-			_, offset := t.Zone()
-			return time.FixedZone(info.Zone, offset), nil
+	// Java also names zones by their offset: GMT+8, GMT-03:30.
+	var sign rune
+	var hours, minutes int
+	if n, _ := fmt.Sscanf(info.Zone, "GMT%c%2d:%2d", &sign, &hours, &minutes); n >= 2 {
+		offset := hours*3600 + minutes*60
+		if sign == '-' {
+			offset = -offset
 		}
-	}
-	if t, err := time.Parse("MST", info.Zone); err == nil && strings.HasPrefix(info.Zone, "GMT") {
-		return t.Location(), nil
+		return time.FixedZone(info.Zone, offset), nil
 	}
 	return time.LoadLocation(info.Zone)
 }

@@ -1,0 +1,122 @@
+package agent
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/kylin-autopilot/kylin-autopilot/agent/plan"
+	"github.com/kylin-autopilot/kylin-autopilot/agent/summary"
+)
+
+// How often models are looked at, apart from the moment at which one turns stale. A job that finishes
+// overrules a person who switched its model off, so that is looked for more often.
+const (
+	checkEvery       = 5 * time.Minute
+	checkDuringBuild = 15 * time.Second
+)
+
+// Guard is the check between runs: it takes offline what has turned stale, and discards the agent's
+// jobs on models that a person has switched off. It also returns how soon it should be called again.
+func (a *Agent) Guard(ctx context.Context) (summary.Run, time.Duration, error) {
+	waits := make(chan time.Duration, len(a.settings.Connection.Projects))
+	run, err := a.act(ctx, checking, a.settings.Connection.Projects, func(p *project, ctx context.Context) error {
+		err := p.guard(ctx)
+		if err == nil {
+			err = p.followJobs(ctx)
+		}
+		waits <- p.nextCheck.Sub(p.now())
+		return err
+	})
+	close(waits)
+	wait := checkEvery
+	for w := range waits {
+		wait = min(wait, w)
+	}
+	if err != nil {
+		wait = retryWait(a.settings.Models.StaleAfter)
+	}
+	return run, wait, err
+}
+
+// StandDown takes all the agent's models offline. A later run refreshes them and brings them back.
+func (a *Agent) StandDown(ctx context.Context, projectName string) (summary.Run, error) {
+	names, err := a.projects(projectName)
+	if err != nil {
+		return summary.Run{}, err
+	}
+	return a.act(ctx, writing, names, func(p *project, ctx context.Context) error {
+		return p.guardWith(ctx, plan.Facts.StandDown)
+	})
+}
+
+func (p *project) guard(ctx context.Context) error { return p.guardWith(ctx, plan.Facts.Protect) }
+
+// guardIfDue keeps models from turning stale unnoticed during a long step.
+func (p *project) guardIfDue(ctx context.Context) error {
+	if p.now().Before(p.nextCheck) {
+		return nil
+	}
+	return p.guard(ctx)
+}
+
+// guardWith goes as far as it can whatever fails, since each model that it misses may give wrong answers.
+func (p *project) guardWith(ctx context.Context, decide func(plan.Facts, *plan.Model) []plan.Action) error {
+	staleAfter := p.known.Settings.Models.StaleAfter
+	p.nextCheck = p.now().Add(retryWait(staleAfter))
+	// Jobs come first: one that ends in between then shows in the model.
+	jobsErr := p.listJobs(ctx)
+	if err := p.listModels(ctx, ""); err != nil {
+		return fmt.Errorf("cannot list the models: %w", err)
+	}
+	own := slices.DeleteFunc(slices.Clone(p.known.Models), func(m *plan.Model) bool { return !m.Own() || m.Broken() })
+	errs := make([]error, len(own))
+	_ = inParallel(ctx, own, func(ctx context.Context, i int, m *plan.Model) error {
+		errs[i] = p.listSegments(ctx, m)
+		return nil
+	})
+	for _, m := range p.known.Models {
+		errs = append(errs, p.doAll(ctx, decide(p.facts(), m)))
+	}
+	errs = append(errs, jobsErr, p.book.Save(p.rememberAll()...), p.settlePending(ctx))
+	if err := errors.Join(errs...); err != nil {
+		return err
+	}
+	wait := min(checkEvery, max(staleAfter/4, time.Second))
+	if slices.ContainsFunc(p.unfinished, p.known.OwnsJob) {
+		wait = min(wait, checkDuringBuild)
+	}
+	p.nextCheck = p.now().Add(wait)
+	if expiry := p.firstExpiry(); !p.readOnly {
+		p.nextCheck = earliest(p.nextCheck, expiry)
+	}
+	return nil
+}
+
+// retryWait is the pause after a check that failed.
+func retryWait(staleAfter time.Duration) time.Duration {
+	return min(30*time.Second, max(staleAfter/4, time.Second))
+}
+
+// protect is the guard for one model whose entry in the list is fresh.
+func (p *project) protect(ctx context.Context, m *plan.Model) error {
+	if len(p.facts().Protect(m)) == 0 {
+		return nil
+	}
+	// A refresh may have finished since the segments were read.
+	if m.Own() && !m.Broken() {
+		if err := p.listSegments(ctx, m); err != nil {
+			return err
+		}
+	}
+	return p.doAll(ctx, p.facts().Protect(m))
+}
+
+func (p *project) firstExpiry() (first time.Time) {
+	for _, m := range p.known.Models {
+		first = earliest(first, p.known.Expires(m))
+	}
+	return first
+}

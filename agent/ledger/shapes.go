@@ -1,0 +1,145 @@
+package ledger
+
+import (
+	"database/sql"
+	"time"
+
+	"github.com/kylin-autopilot/kylin-autopilot/agent/reason"
+	"github.com/kylin-autopilot/kylin-autopilot/agent/sqlshape"
+	"github.com/kylin-autopilot/kylin-autopilot/agent/workload"
+)
+
+// MaxShapes is how many shapes a project keeps. Beyond it, the cheapest that never had an index are forgotten.
+const MaxShapes = 100_000
+
+const selectShapes = `SELECT id, runs, time, first, last, scanned_bytes, scanned_rows, hits, hit_time, last_hit, reason, detail,
+	model_id, model, index_id, decided, submitted, verified, proven, unserved, sample FROM shapes WHERE project = ? AND sample <> '' `
+
+func asShapeID(id *sqlshape.ID) into[int64] {
+	return func(n int64) error {
+		*id = sqlshape.ID(n)
+		return nil
+	}
+}
+
+func scanShape(rows *sql.Rows) (s workload.Shape, err error) {
+	err = rows.Scan(asShapeID(&s.ID), &s.Runs, asDuration(&s.Time), asTime(&s.First), asTime(&s.Last), &s.ScannedBytes, &s.ScannedRows,
+		&s.Hits, asDuration(&s.HitTime), asTime(&s.LastHit), (*string)(&s.Reason), &s.Detail, &s.ModelID, &s.Model, &s.Index, asTime(&s.Decided),
+		&s.Submitted, asTime(&s.Verified), &s.Proven, asDuration(&s.Unserved), &s.Sample)
+	return s, err
+}
+
+// EachShape visits the project's shapes, the costliest first. visit must not use the ledger.
+func (k Book) EachShape(visit func(workload.Shape)) error {
+	return k.each(func(rows *sql.Rows) error {
+		s, err := scanShape(rows)
+		if err == nil {
+			visit(s)
+		}
+		return err
+	}, selectShapes+"ORDER BY time DESC", k.project)
+}
+
+// Shape finds one shape.
+func (k Book) Shape(id sqlshape.ID) (s workload.Shape, found bool, err error) {
+	shapes, err := collect(k.Ledger, scanShape, selectShapes+"AND id = ?", k.project, int64(id))
+	if err != nil || len(shapes) == 0 {
+		return s, false, err
+	}
+	return shapes[0], true, nil
+}
+
+// Before returns the mean pushdown duration of each shape that has been given a model, and those models' ids.
+func (k Book) Before() (means map[sqlshape.ID]time.Duration, models map[string]bool, err error) {
+	means, models = map[sqlshape.ID]time.Duration{}, map[string]bool{}
+	return means, models, k.each(func(rows *sql.Rows) error {
+		var s workload.Shape
+		err := rows.Scan(asShapeID(&s.ID), &s.Runs, asDuration(&s.Time), &s.ModelID)
+		means[s.ID], models[s.ModelID] = s.Before(), true
+		return err
+	}, "SELECT id, runs, time, model_id FROM shapes WHERE project = ? AND sample <> '' AND (proven OR reason IN (?, ?))",
+		k.project, string(reason.Building), string(reason.BuiltButNotHit))
+}
+
+// Absorb adds a harvest to the figures, and moves the cursor with it.
+func Absorb(h workload.Harvest, run int64, now time.Time) Change {
+	return func(b *batch, project string) {
+		for id, s := range h.Shapes {
+			b.exec(`INSERT INTO shapes (project, id, runs, time, unserved, first, last, scanned_bytes, scanned_rows, hits, hit_time, last_hit, run, sample)
+				VALUES (?1, ?2, ?3, ?4, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11, iif(?3, ?12, 0), ?13) ON CONFLICT DO UPDATE SET
+				runs = runs + ?3, time = time + ?4, unserved = unserved + ?4, first = iif(first, first, ?5), last = max(last, ?6),
+				scanned_rows = iif(?7 > scanned_bytes, ?8, scanned_rows), scanned_bytes = max(scanned_bytes, ?7),
+				hits = hits + ?9, hit_time = hit_time + ?10, last_hit = max(last_hit, ?11),
+				run = iif(?3, ?12, run), sample = iif(?13 <> '', ?13, sample)`,
+				project, int64(id), s.Runs, s.Time.Milliseconds(), millis(s.First), millis(s.Last), s.ScannedBytes, s.ScannedRows,
+				s.Hits, s.HitTime.Milliseconds(), millis(s.LastHit), run, s.Sample)
+		}
+		for date, d := range h.Days {
+			b.exec(`INSERT INTO days VALUES (?1, ?2, ?3, ?4, ?5, ?6) ON CONFLICT DO UPDATE SET
+				pushdowns = pushdowns + ?3, pushdown_time = pushdown_time + ?4, hits = hits + ?5, saved = saved + ?6`,
+				project, int(date), d.Pushdowns, d.PushdownTime.Milliseconds(), d.Hits, d.Saved.Milliseconds())
+		}
+		for id, payback := range h.Models {
+			AddPayback(id, now, *payback)(b, project)
+		}
+		Cursors.Put("", h.Cursor)(b, project)
+	}
+}
+
+// Judge records a verdict.
+func Judge(id sqlshape.ID, v workload.Verdict, run int64) Change {
+	return func(b *batch, project string) {
+		b.exec(`UPDATE shapes SET reason = ?3, detail = ?4, model_id = ?5, model = ?6, index_id = ?7, decided = ?8, run = ?9,
+			verified = iif(?10, ?8, verified), proven = proven OR ?10, unserved = iif(?10, 0, unserved) WHERE project = ?1 AND id = ?2`,
+			project, int64(id), string(v.Reason), v.Detail, v.ModelID, v.Model, v.Index, millis(v.Decided), run, v.Reason == reason.Accelerated)
+	}
+}
+
+// Reopen has the next run treat a shape as new, with its demand.
+func Reopen(id sqlshape.ID) Change {
+	return func(b *batch, project string) {
+		b.exec("UPDATE shapes SET reason = '', detail = '', verified = 0 WHERE project = ? AND id = ?", project, int64(id))
+	}
+}
+
+// Submit records that an administrator wants a shape accelerated.
+func Submit(id sqlshape.ID, sample string) Change {
+	return func(b *batch, project string) {
+		b.exec("INSERT INTO shapes (project, id, submitted, sample) VALUES (?1, ?2, 1, ?3) ON CONFLICT DO UPDATE SET submitted = 1, sample = ?3",
+			project, int64(id), sample)
+		Reopen(id)(b, project)
+	}
+}
+
+// Expire forgets the demand from before a time. Of a shape that was accelerated, it keeps the id.
+func Expire(before time.Time) Change {
+	return func(b *batch, project string) {
+		const old = " WHERE project = ?1 AND max(last, last_hit) < ?2 AND NOT submitted AND reason <> 'building' "
+		b.exec("DELETE FROM shapes"+old+"AND NOT proven", project, millis(before))
+		b.exec(`UPDATE shapes SET sample = '', runs = 0, time = 0, first = 0, scanned_bytes = 0, scanned_rows = 0,
+			hits = 0, hit_time = 0, unserved = 0`+old+"AND sample <> ''", project, millis(before))
+		b.exec(`DELETE FROM shapes WHERE rowid IN (SELECT rowid FROM shapes WHERE project = ?1 ORDER BY time DESC LIMIT -1 OFFSET ?2)
+			AND NOT proven AND NOT submitted`, project, MaxShapes)
+		b.exec("DELETE FROM days WHERE project = ? AND day < ?", project, int(workload.DateOf(before)))
+	}
+}
+
+// Group is the shapes with the same reason and model.
+type Group struct {
+	Reason         reason.Reason
+	ModelID, Model string
+	Shapes         int
+	Runs           int64
+	Time           time.Duration
+	Costliest      sqlshape.ID
+	Detail         string // of the costliest
+}
+
+// Groups sums up, costliest first, the shapes that a run saw pushed down or judged. Run 0 means all shapes.
+func (k Book) Groups(run int64) ([]Group, error) {
+	return collect(k.Ledger, func(rows *sql.Rows) (g Group, err error) {
+		err = rows.Scan((*string)(&g.Reason), &g.ModelID, &g.Model, &g.Shapes, &g.Runs, asDuration(&g.Time), asShapeID(&g.Costliest), &g.Detail, new(int64))
+		return g, err
+	}, `SELECT reason, model_id, model, count(*), sum(runs), sum(time), id, detail, max(time) FROM shapes NOT INDEXED
+		WHERE project = ?1 AND sample <> '' AND ?2 IN (0, run) GROUP BY 1, 2, 3 ORDER BY 6 DESC, 1, 3`, k.project, run)
+}

@@ -1,0 +1,193 @@
+package agent
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/kylin-autopilot/kylin-autopilot/agent/human"
+	"github.com/kylin-autopilot/kylin-autopilot/agent/plan"
+	"github.com/kylin-autopilot/kylin-autopilot/agent/reason"
+	"github.com/kylin-autopilot/kylin-autopilot/agent/sqlshape"
+	"github.com/kylin-autopilot/kylin-autopilot/agent/workload"
+	"github.com/kylin-autopilot/kylin-autopilot/kylinapi"
+)
+
+// maxRefusedSaves ends the step when Kylin previews everything and saves nothing. Isolating one
+// SQL among 200 takes nine refusals.
+const maxRefusedSaves = 24
+
+// model defines an index for each shape that deserves one.
+//
+// The first plan covers all shapes, so that the budget goes to the costliest. Kylin alone picks the model that
+// a SQL goes to, and its pick depends on the other SQL in the request. So each batch is then previewed by
+// itself, and is saved only if that preview leads to just one action, for all of it.
+func (p *project) model(ctx context.Context, only scope) error {
+	shapes, err := p.triage(only)
+	if err != nil || len(shapes) == 0 {
+		return err
+	}
+	p.progress("modelling %s", human.Count(len(shapes), "shape"))
+	whole, _, err := p.planShapes(ctx, byTable(shapes, p.known.Kylin.DefaultDatabase))
+	if err != nil {
+		return err
+	}
+	if p.readOnly {
+		for _, batch := range whole {
+			err = errors.Join(err, p.save(ctx, batch, 0))
+		}
+		return err
+	}
+	queue, refusals := p.split(whole), 0
+	for len(queue) > 0 {
+		shapes := queue[0]
+		batches, took, err := p.planShapes(ctx, shapes)
+		again := p.split(batches)
+		if err == nil && len(batches) == 1 && len(batches[0].Shapes) == len(shapes) {
+			switch err = p.save(ctx, batches[0], took); {
+			case err == nil && batches[0].Action.Seed: // the shapes have yet to extend the new model
+			case err == nil:
+				again, refusals = nil, 0
+			case p.refused(err):
+				if refusals++; refusals > maxRefusedSaves {
+					return fmt.Errorf("modelling stopped after %d refusals in a row: %w", refusals, err)
+				}
+				again, err = p.bisect(ctx, shapes, err)
+			default:
+				again, err = nil, p.carryOn(err)
+			}
+		}
+		if err != nil {
+			return err
+		}
+		queue = append(again, queue[1:]...)
+	}
+	return nil
+}
+
+// byTable keeps the shapes of a table in one request, where Kylin can give them one model.
+func byTable(shapes []workload.Shape, database string) []workload.Shape {
+	rank, tables := map[sqlshape.ID]int{}, map[string]int{}
+	for _, s := range shapes {
+		if query := sqlshape.Read(s.Sample, database); len(query.Tables) > 0 {
+			tables[query.Tables[0]] = cmp.Or(tables[query.Tables[0]], len(tables)+1)
+			rank[s.ID] = tables[query.Tables[0]]
+		}
+	}
+	slices.SortStableFunc(shapes, func(a, b workload.Shape) int { return cmp.Compare(rank[a.ID], rank[b.ID]) })
+	return shapes
+}
+
+func (p *project) split(batches []plan.Batch) (requests [][]workload.Shape) {
+	for _, b := range batches {
+		requests = slices.AppendSeq(requests, slices.Chunk(b.Shapes, p.sqlLimit))
+	}
+	return requests
+}
+
+// planShapes previews shapes and plans for them. It records those that are refused, and says how long Kylin took.
+func (p *project) planShapes(ctx context.Context, shapes []workload.Shape) ([]plan.Batch, time.Duration, error) {
+	began := p.now()
+	candidates, err := p.preview(ctx, shapes)
+	took := p.now().Sub(began)
+	if err == nil && len(candidates) > 0 {
+		err = p.lookAtNeeded(ctx, candidates)
+	}
+	var planned plan.Modelling
+	for asked := true; err == nil && asked; asked, err = p.answer(ctx, planned.Probes) {
+		planned = p.facts().Modelling(candidates, p.budget.models)
+	}
+	if err != nil {
+		return nil, 0, err
+	}
+	for _, s := range shapes {
+		// Submitting a query lifts the ban on the agent's model for its live table.
+		if v := planned.Refused[s.ID]; s.Submitted && v.Reason == reason.LiveTable && p.records[v.ModelID] != nil {
+			p.records[v.ModelID].Submitted = true
+		}
+	}
+	return planned.Batches, took, p.judgeEach(planned.Refused)
+}
+
+// lookAtNeeded reads afresh the models that the candidates would extend, or could duplicate.
+func (p *project) lookAtNeeded(ctx context.Context, candidates []plan.Candidate) error {
+	seen := map[string]bool{}
+	for _, c := range candidates {
+		for _, need := range c.Needs {
+			var err error
+			switch {
+			case need.New && !seen[""]:
+				seen[""], err = true, p.listModels(ctx, "")
+			case !need.New && !seen[need.Model.ID]:
+				seen[need.Model.ID] = true
+				_, _, err = p.look(ctx, need.Model.ID)
+			}
+			if err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// save creates or extends a model. That takes about as long as its preview did, which
+// says how long to wait for it if the reply is lost.
+func (p *project) save(ctx context.Context, b plan.Batch, preview time.Duration) error {
+	done, err := p.doWithin(ctx, b.Action, max(patience, min(3*preview, p.settings.Connection.ModellingTimeout)))
+	if errors.Is(err, errNoEffect) {
+		return errors.Join(p.judge(b.Shapes, p.facts().Refuse(plan.Cause{Reason: reason.NoIndexProposed, Detail: "Kylin previewed an index, and saved none"})), err)
+	} else if err != nil {
+		return err
+	}
+	if m := p.known.Model(done.Model.ID); m != nil && done.Kind == plan.Create {
+		p.budget.models++
+		// Also done before each build; a person may build the model first.
+		p.fail(p.forbidSnapshots(ctx, m))
+	}
+	if done.Seed && !p.readOnly {
+		return nil
+	}
+	return p.judge(b.Shapes, p.facts().Awaits(done.Model))
+}
+
+func (p *project) forbidSnapshots(ctx context.Context, m *plan.Model) error {
+	if !m.NeedsSettings() {
+		return nil
+	}
+	has, err := p.api.ModelSettings(ctx, m.Name)
+	if err != nil {
+		return fmt.Errorf("cannot keep %s from making lookup snapshots, so it is not built: %w", m.Name, err)
+	}
+	return p.doAll(ctx, plan.AgainstSnapshots(m, has))
+}
+
+// recommend approves Kylin's pending additions one by one, so that a stale one spoils no other.
+func (p *project) recommend(ctx context.Context) error {
+	approved := 0
+	for _, wish := range p.facts().Wishes() {
+		action, cause := p.facts().Approval(wish, approved)
+		if !cause.Is() {
+			if m, _, err := p.look(ctx, wish.Model.ID); err != nil {
+				return err
+			} else if m == nil {
+				continue
+			}
+			action, cause = p.facts().Approval(wish, approved)
+		}
+		if cause.Is() {
+			p.hold(wish.Model, "recommended index", cause)
+			continue
+		}
+		approved++
+		// An item is out of date once an equal index exists, as when this run has just added it.
+		if err := p.do(ctx, action); !kylinapi.HasCode(err, kylinapi.CodeOutdated) && !errors.Is(err, errNoEffect) {
+			if err := p.carryOn(err); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}

@@ -1,0 +1,65 @@
+package plan
+
+import (
+	"time"
+
+	"github.com/kylin-autopilot/kylin-autopilot/agent/human"
+	"github.com/kylin-autopilot/kylin-autopilot/agent/reason"
+	"github.com/kylin-autopilot/kylin-autopilot/kylinapi"
+)
+
+// Protect keeps old data from answering, and the agent's jobs from overruling a person.
+func (f Facts) Protect(m *Model) []Action {
+	cause, live := m.Off(), f.frozenLive(m)
+	if live.Is() && cause.Reason != reason.SwitchedOff {
+		cause = live
+	} else if expires := f.Expires(m); !expires.IsZero() && !f.Now.Before(expires) {
+		cause = Cause{reason.Stale, "its data is " + human.Duration(f.Now.Sub(m.Record.Loaded)) + " old"}
+	}
+	if !cause.Is() {
+		return nil
+	}
+	// A recent refresh is how a model that the agent took offline comes back.
+	comesBack := !live.Is() && (cause.Reason == reason.Stale || cause == m.Record.Offline)
+	return f.takeOffline(m, cause, func(j kylinapi.Job) bool {
+		return comesBack && (j.Name == kylinapi.JobRefresh || m.Record.Loaded.IsZero()) &&
+			f.Now.Sub(j.Created.Time()) < f.Settings.Models.StaleAfter
+	})
+}
+
+// StandDown takes one of the agent's models offline, with nothing left running that could bring it back.
+func (f Facts) StandDown(m *Model) []Action {
+	if !m.Own() {
+		return f.Protect(m)
+	}
+	return f.takeOffline(m, Cause{Reason: reason.StoodDown}, func(kylinapi.Job) bool { return false })
+}
+
+// Expires is when one of the agent's models must go offline, or zero if it answers nothing.
+func (f Facts) Expires(m *Model) time.Time {
+	if !m.Own() || !m.Online() || m.Record.Loaded.IsZero() {
+		return time.Time{}
+	}
+	return m.Record.Loaded.Add(f.Settings.Models.StaleAfter)
+}
+
+// frozenLive says whether one of the agent's models holds a table that has turned out to be live.
+func (f Facts) frozenLive(m *Model) Cause {
+	if !m.Own() || m.Record.Submitted {
+		return Cause{}
+	}
+	return f.liveAmong(tablesOf(m.Model))
+}
+
+// takeOffline discards jobs first, because a job that finishes switches its model online.
+func (f Facts) takeOffline(m *Model, cause Cause, keep func(kylinapi.Job) bool) (actions []Action) {
+	for _, j := range m.Jobs {
+		if f.OwnsJob(j) && !keep(j) {
+			actions = append(actions, Action{Kind: Discard, Cause: cause, Model: m.Ref(), Job: j.ID})
+		}
+	}
+	if m.Online() {
+		actions = append(actions, Action{Kind: TakeOffline, Cause: cause, Model: m.Ref()})
+	}
+	return actions
+}

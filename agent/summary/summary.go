@@ -1,0 +1,106 @@
+// Package summary is a run's account of itself, for the terminal, for JSON and for the ledger. It holds no SQL.
+package summary
+
+import (
+	"slices"
+	"time"
+
+	"github.com/kylin-autopilot/kylin-autopilot/agent/plan"
+	"github.com/kylin-autopilot/kylin-autopilot/agent/reason"
+	"github.com/kylin-autopilot/kylin-autopilot/agent/sqlshape"
+)
+
+// Run is the account of a run, or of a command that changes Kylin.
+type Run struct {
+	DryRun     bool      `json:"dry_run,omitzero"`
+	Started    time.Time `json:"started"`
+	Ended      time.Time `json:"ended,omitzero"`
+	Stopped    bool      `json:"stopped,omitzero"`      // by a signal
+	Error      string    `json:"error,omitzero"`        // one that concerns no single project
+	RunAgainBy time.Time `json:"run_again_by,omitzero"` // when the first of the agent's models turns stale
+	Projects   []Project `json:"projects"`
+}
+
+// Project is what a run saw and did in one project.
+type Project struct {
+	Name            string   `json:"project"`
+	Harvested       bool     `json:"harvested"`
+	PushdownQueries int64    `json:"pushdown_queries"` // newly read
+	Shapes          int      `json:"shapes"`           // among them
+	PushdownTime    Seconds  `json:"pushdown_seconds"`
+	Oversized       int64    `json:"oversized_queries,omitzero"` // skipped: too long or too deeply nested
+	Dropped         int64    `json:"dropped_queries,omitzero"`   // of the cheapest shapes, to bound memory
+	Actions         []Action `json:"actions,omitzero"`
+	Groups          []Group  `json:"shape_groups,omitzero"`
+	Holds           []Hold   `json:"held,omitzero"`
+	Errors          []string `json:"errors,omitzero"`
+}
+
+// State is how a write or a job turned out.
+type State string
+
+// The states of a write, then those of a job that has ended.
+const (
+	Planned State = "planned" // in a dry run
+	Pending State = "pending" // sent, and not known to have happened
+	Done    State = "done"
+	NotDone State = "not_done"
+
+	Finished  State = "finished"
+	Failed    State = "failed"
+	Cancelled State = "cancelled" // by the agent, with no fault of the job's
+)
+
+// Action is a write, or the end of a job.
+type Action struct {
+	Kind  plan.Kind `json:"kind"`
+	Model string    `json:"model,omitzero"`
+	plan.Cause
+	State   State   `json:"state"`
+	Note    string  `json:"note,omitzero"`
+	Shapes  int     `json:"shapes,omitzero"`
+	Indexes []int64 `json:"indexes,omitzero"`
+	Job     string  `json:"job,omitzero"`
+	Took    Seconds `json:"job_seconds,omitzero"`
+}
+
+// Group is the shapes that the run saw or judged with the same reason and model.
+type Group struct {
+	plan.Cause
+	Model     string      `json:"model,omitzero"`
+	Shapes    int         `json:"shapes"`
+	Time      Seconds     `json:"pushdown_seconds"` // over all runs
+	Costliest sqlshape.ID `json:"costliest_shape"`
+}
+
+// Hold is a build, recommendation or drop that was left alone.
+type Hold struct {
+	Model string `json:"model"`
+	What  string `json:"what"`
+	plan.Cause
+}
+
+// Seconds is a duration that JSON shows in seconds.
+type Seconds float64
+
+// SecondsOf converts a duration.
+func SecondsOf(d time.Duration) Seconds { return Seconds(d.Round(time.Millisecond).Seconds()) }
+
+// Duration converts s.
+func (s Seconds) Duration() time.Duration { return time.Duration(float64(s) * float64(time.Second)) }
+
+// Failed reports whether anything went wrong.
+func (r Run) Failed() bool {
+	return r.Error != "" || slices.ContainsFunc(r.Projects, func(p Project) bool { return len(p.Errors) > 0 })
+}
+
+// Reasons lists the reasons for which the project's shapes and models were left alone, with repeats.
+func (p Project) Reasons() (reasons []reason.Reason) {
+	for _, g := range p.Groups {
+		reasons = append(reasons, g.Reason)
+	}
+	for _, h := range p.Holds {
+		reasons = append(reasons, h.Reason)
+	}
+	return reasons
+}

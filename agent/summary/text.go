@@ -1,0 +1,173 @@
+package summary
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/kylin-autopilot/kylin-autopilot/agent/human"
+	"github.com/kylin-autopilot/kylin-autopilot/agent/plan"
+	"github.com/kylin-autopilot/kylin-autopilot/agent/reason"
+)
+
+var verbs = map[plan.Kind]struct{ planned, done string }{
+	plan.Create:       {"create", "created"},
+	plan.Extend:       {"extend", "extended"},
+	plan.Approve:      {"approve", "approved"},
+	plan.Configure:    {"configure", "configured"},
+	plan.Build:        {"build", "built"},
+	plan.Refresh:      {"refresh", "refreshed"},
+	plan.Resume:       {"resume", "resumed"},
+	plan.Discard:      {"discard", "discarded"},
+	plan.TakeOffline:  {"take offline", "took offline"},
+	plan.Drop:         {"drop", "dropped"},
+	plan.Retire:       {"retire", "retired"},
+	plan.Restore:      {"restore", "restored"},
+	plan.Sample:       {"sample", "sampled"},
+	plan.CleanStorage: {"clean storage", "cleaned storage"},
+}
+
+// Text is the account in an administrator's terms.
+func (r Run) Text() string {
+	var b strings.Builder
+	for _, p := range r.Projects {
+		p.write(&b, r.DryRun)
+	}
+	switch {
+	case r.DryRun:
+		b.WriteString("This was a dry run: nothing was changed, and no query was run to check sizes or keys.\n")
+	case r.Stopped:
+		b.WriteString("Stopped. The next run takes over any job that is still running.\n")
+	}
+	return b.String()
+}
+
+type line struct{ verb, model, text string }
+
+func (p Project) write(b *strings.Builder, dryRun bool) {
+	lines := slices.Concat(p.changes(), p.leftAlone())
+	switch {
+	case p.PushdownQueries > 0:
+		fmt.Fprintf(b, "%s: %s in %s took %s\n", p.Name, human.Count(p.PushdownQueries, "pushdown query"),
+			human.Count(p.Shapes, "shape"), human.Duration(p.PushdownTime.Duration()))
+	case p.Harvested:
+		fmt.Fprintf(b, "%s: no new pushdown queries\n", p.Name)
+	case len(lines) == 0:
+		fmt.Fprintf(b, "%s: nothing changed\n", p.Name)
+	default:
+		fmt.Fprintf(b, "%s:\n", p.Name)
+	}
+	verbWidth, modelWidth := 0, 0
+	for _, l := range lines {
+		verbWidth, modelWidth = max(verbWidth, len(l.verb)), max(modelWidth, len(l.model))
+	}
+	for _, l := range lines {
+		if l.model != "" {
+			l.text = fmt.Sprintf("%-*s  %s", modelWidth, l.model, l.text)
+		}
+		fmt.Fprintln(b, strings.TrimRight(human.Line(fmt.Sprintf("  %-*s  %s", verbWidth, l.verb, l.text)), " "))
+	}
+	all, hit := p.sum(func(Group) bool { return true }), p.sum(func(g Group) bool { return g.Reason == reason.Accelerated })
+	if all.Shapes > 0 && !dryRun {
+		fmt.Fprintf(b, "%d of %s now hit an index", hit.Shapes, human.Count(all.Shapes, "shape"))
+		if all.Time > 0 {
+			fmt.Fprintf(b, ": %d%% of pushdown time", int(100*hit.Time/all.Time))
+		}
+		b.WriteString("\n")
+	}
+}
+
+func (p Project) sum(match func(Group) bool) (total Group) {
+	for _, g := range p.Groups {
+		if match(g) {
+			total.Shapes, total.Time = total.Shapes+g.Shapes, total.Time+g.Time
+		}
+	}
+	return total
+}
+
+func (g Group) size() string {
+	return human.Count(g.Shapes, "shape") + ", " + human.Duration(g.Time.Duration())
+}
+
+// changes has one line for each model that gained indexes, which tells of its build too, and one for each other change.
+func (p Project) changes() (lines []line) {
+	gained := map[string]bool{}
+	for _, a := range p.Actions {
+		adds := a.Kind == plan.Create || a.Kind == plan.Extend
+		switch isJob := a.Kind.IsJob(); {
+		case a.State == Planned && adds:
+			lines = append(lines, line{"would " + verbs[a.Kind].planned, a.Model, a.Detail + "; then build and verify"})
+		case a.State == Planned:
+			lines = append(lines, line{"would " + verbs[a.Kind].planned, a.Model, Explain(a.Cause)})
+		case a.State == Done && adds && !gained[a.Model]:
+			gained[a.Model] = true
+			lines = append(lines, line{verbs[a.Kind].done, a.Model, p.progressOf(a.Model)})
+		case a.State == Finished && (a.Kind == plan.Refresh || !gained[a.Model]):
+			lines = append(lines, line{verbs[a.Kind].done, a.Model, "in " + human.Duration(a.Took.Duration())})
+		case a.State == Done && isJob && !p.ended(a.Job):
+			lines = append(lines, line{"running", a.Model, "job " + a.Job})
+		case a.State == Done && !adds && !isJob && a.Kind != plan.Configure && a.Reason != reason.BuildFailed:
+			lines = append(lines, line{verbs[a.Kind].done, a.Model, strings.TrimSuffix(Explain(a.Cause)+"; "+a.Note, "; ")})
+		}
+	}
+	return lines
+}
+
+func (p Project) ended(job string) bool {
+	return slices.ContainsFunc(p.Actions, func(a Action) bool { return a.Job == job && a.State != Done })
+}
+
+func (p Project) progressOf(model string) string {
+	served := p.sum(func(g Group) bool {
+		return g.Model == model && (g.Reason == reason.Accelerated || g.Reason == reason.Building || g.Reason == reason.BuiltButNotHit)
+	})
+	verified := p.sum(func(g Group) bool { return g.Model == model && g.Reason == reason.Accelerated })
+	progress := "not built yet"
+	for _, a := range p.Actions {
+		if a.Model == model && a.State == Finished {
+			progress = "built in " + human.Duration(a.Took.Duration()) + ", "
+			if verified.Shapes < served.Shapes {
+				progress += fmt.Sprint(verified.Shapes, " ")
+			}
+			progress += "verified"
+		}
+	}
+	return fmt.Sprintf("%10s  %6s  %s", human.Count(served.Shapes, "shape"), human.Duration(served.Time.Duration()), progress)
+}
+
+func (p Project) leftAlone() (lines []line) {
+	var left []reason.Reason
+	for _, g := range p.Groups {
+		switch {
+		case g.Reason.NeedsPerson():
+			lines = append(lines, line{verb: "waiting", text: fmt.Sprintf("%s: %s. %s", g.size(), Explain(g.Cause), g.Reason.Next())})
+		case g.Reason != reason.Accelerated && g.Reason != reason.Building && !slices.Contains(left, g.Reason):
+			left = append(left, g.Reason)
+		}
+	}
+	for _, why := range left {
+		costliest := p.Groups[slices.IndexFunc(p.Groups, func(g Group) bool { return g.Reason == why })]
+		lines = append(lines, line{verb: "left", text: fmt.Sprintf("%s: %s; see `why %s`",
+			p.sum(func(g Group) bool { return g.Reason == why }).size(), Explain(plan.Cause{Reason: why}), costliest.Costliest)})
+	}
+	for _, h := range p.Holds {
+		lines = append(lines, line{"held", h.Model, strings.TrimSpace(fmt.Sprintf("%s: %s. %s", h.What, Explain(h.Cause), h.Reason.Next()))})
+	}
+	if p.Oversized > 0 {
+		lines = append(lines, line{verb: "skipped", text: human.Count(p.Oversized, "query") + ": too long or too deeply nested"})
+	}
+	if p.Dropped > 0 {
+		lines = append(lines, line{verb: "skipped", text: human.Count(p.Dropped, "query") + ": too many shapes to hold, so the cheapest were dropped"})
+	}
+	for _, err := range p.Errors {
+		lines = append(lines, line{verb: "failed", text: err})
+	}
+	return lines
+}
+
+// Explain writes a cause for people, with the reason's name for looking it up.
+func Explain(c plan.Cause) string {
+	return fmt.Sprintf("%s (%s)", cmp.Or(c.Detail, c.Reason.Meaning()), cmp.Or(c.Reason, "new"))
+}

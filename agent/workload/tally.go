@@ -1,0 +1,229 @@
+package workload
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/kylin-autopilot/kylin-autopilot/agent/config"
+	"github.com/kylin-autopilot/kylin-autopilot/agent/sqlshape"
+	"github.com/kylin-autopilot/kylin-autopilot/kylinapi"
+)
+
+// What one harvest keeps. Past either limit, the cheaper half of its shapes is dropped.
+const (
+	MaxShapes      = 20_000
+	MaxSampleBytes = 8 << 20
+)
+
+// Rules say which queries count, and how to read them.
+type Rules struct {
+	config.Pushdown
+	Database string // for tables without one
+	Zone     *time.Location
+	// Before holds the mean pushdown duration of each shape that has a model, to value its hits.
+	Before map[sqlshape.ID]time.Duration
+}
+
+// Harvest is what was new in history.
+type Harvest struct {
+	Cursor    Cursor
+	Queries   int64 // pushdowns
+	Time      time.Duration
+	Shapes    map[sqlshape.ID]*Seen
+	Oversized int64 // pushdowns past sqlshape's limits
+	Dropped   int64 // pushdowns whose shapes were dropped to bound memory
+	Days      map[Date]*Day
+	Models    map[string]*Payback // by id
+	Live      map[string]Live     // by table
+}
+
+// Seen is a shape's new demand. It has a Sample if it was pushed down.
+type Seen struct {
+	Demand
+	Sample string
+}
+
+// Date is a day as a number, such as 20270102.
+type Date int
+
+// Time returns the day's start in UTC.
+func (d Date) Time() time.Time {
+	return time.Date(int(d)/10000, time.Month(d/100%100), int(d)%100, 0, 0, 0, 0, time.UTC)
+}
+
+// DateOf returns t's day in t's own zone.
+func DateOf(t time.Time) Date {
+	year, month, day := t.Date()
+	return Date(year*10000 + int(month)*100 + day)
+}
+
+// Tally counts each query once. It is safe for concurrent use.
+type Tally struct {
+	rules   Rules
+	counted []int64 // by earlier harvests
+
+	mu          sync.Mutex
+	harvest     Harvest
+	overlap     overlap
+	sampleBytes int
+}
+
+// NewTally starts a harvest at the cursor.
+func NewTally(rules Rules, from Cursor, now time.Time) *Tally {
+	return &Tally{
+		rules: rules, counted: from.ids(), overlap: overlap{from: from.From.UnixMilli(), limit: now.UnixMilli()},
+		harvest: Harvest{Shapes: map[sqlshape.ID]*Seen{}, Days: map[Date]*Day{}, Models: map[string]*Payback{}, Live: map[string]Live{}},
+	}
+}
+
+// IsProbe reports whether the agent itself sent q.
+func IsProbe(q kylinapi.Query) bool { return strings.HasPrefix(q.Text, strings.TrimSpace(Marker)) }
+
+// Add counts a row of history. Each goroutine brings its own shaper.
+func (t *Tally) Add(q kylinapi.Query, shaper *sqlshape.Shaper) {
+	_, old := slices.BinarySearch(t.counted, q.ID)
+	pushdown := !q.IndexHit && slices.Contains(t.rules.Engines, q.Engine)
+	counts := !old && q.Succeeded && (pushdown || len(q.Hits) > 0) && !IsProbe(q)
+	at := q.Time.Time().In(t.rules.Zone)
+	var id sqlshape.ID
+	var asksToday bool
+	var oversized error
+	if counts {
+		id, asksToday, oversized = shaper.Shape(q.SQL(), at)
+	}
+
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.overlap.note(q.ID, int64(q.Time))
+	if asksToday {
+		t.noteLive(q.SQL(), at)
+	}
+	switch {
+	case !counts:
+	case !pushdown:
+		t.addHit(id, q, at)
+	case !t.rules.ExcludeUsers.Match(q.User):
+		t.addPushdown(id, q, at, oversized != nil)
+	}
+}
+
+// Harvest returns the result. The tally must not be used afterwards.
+func (t *Tally) Harvest() Harvest {
+	t.harvest.Cursor = t.overlap.cursor()
+	return t.harvest
+}
+
+func (t *Tally) addPushdown(id sqlshape.ID, q kylinapi.Query, at time.Time, oversized bool) {
+	took, day := q.Duration.Duration(), entry(t.harvest.Days, DateOf(at))
+	t.harvest.Queries++
+	t.harvest.Time += took
+	day.Pushdowns++
+	day.PushdownTime += took
+	if oversized {
+		t.harvest.Oversized++
+		return
+	}
+	s := entry(t.harvest.Shapes, id)
+	s.Runs++
+	s.Time += took
+	if s.Runs == 1 || at.Before(s.First) {
+		s.First = at
+	}
+	if at.After(s.Last) {
+		// Kylin echoes a sample as valid UTF-8, and it is matched by its exact text.
+		sample := strings.ToValidUTF8(q.SQL(), "\uFFFD")
+		t.sampleBytes += len(sample) - len(s.Sample)
+		s.Last, s.Sample = at, sample
+	}
+	if q.ScannedBytes > s.ScannedBytes {
+		s.ScannedBytes, s.ScannedRows = q.ScannedBytes, q.ScannedRows
+	}
+	if len(t.harvest.Shapes) > MaxShapes+len(t.rules.Before) || t.sampleBytes > MaxSampleBytes {
+		t.dropCheapest()
+	}
+}
+
+func (t *Tally) addHit(id sqlshape.ID, q kylinapi.Query, at time.Time) {
+	model := entry(t.harvest.Models, q.Hits[0].ModelID)
+	before, known := t.rules.Before[id]
+	if !known {
+		model.OtherHits++
+		return
+	}
+	took, s, day := q.Duration.Duration(), entry(t.harvest.Shapes, id), entry(t.harvest.Days, DateOf(at))
+	s.Hits++
+	s.HitTime += took
+	if at.After(s.LastHit) {
+		s.LastHit = at
+	}
+	if before == 0 { // submitted, and never pushed down
+		model.OtherHits++
+		return
+	}
+	day.Hits++
+	day.Saved += before - took
+	model.Hits++
+	model.Saved += before - took
+}
+
+// noteLive marks the tables that a query asks about today. Asking a joined table, such as
+// a calendar, about today is asking the first table.
+func (t *Tally) noteLive(sql string, at time.Time) {
+	query := sqlshape.Read(sql, t.rules.Database)
+	for _, table := range sqlshape.LiveTables(sql, t.rules.Database, at) {
+		if slices.ContainsFunc(query.Joins, func(j sqlshape.Join) bool { return j.Table == table }) {
+			t.harvest.Live[table] = t.harvest.Live[table].Merge(Live{Joined: at})
+			table = query.Tables[0]
+		}
+		t.harvest.Live[table] = t.harvest.Live[table].Merge(Live{Direct: at})
+	}
+}
+
+// Merge returns the later of each time.
+func (l Live) Merge(other Live) Live {
+	return Live{Direct: Later(l.Direct, other.Direct), Joined: Later(l.Joined, other.Joined)}
+}
+
+// Later returns the later of two times.
+func Later(a, b time.Time) time.Time {
+	if a.After(b) {
+		return a
+	}
+	return b
+}
+
+// dropCheapest keeps the costliest shapes that fit in half of each limit, and all that have a model.
+func (t *Tally) dropCheapest() {
+	shapes := t.harvest.Shapes
+	kept := 0
+	t.sampleBytes = 0
+	for _, id := range slices.SortedFunc(maps.Keys(shapes), func(a, b sqlshape.ID) int {
+		return cmp.Or(cmp.Compare(shapes[b].Time, shapes[a].Time), cmp.Compare(a, b))
+	}) {
+		s := shapes[id]
+		_, hasModel := t.rules.Before[id]
+		switch {
+		case hasModel:
+			s.Sample = "" // the ledger has one
+		case kept < MaxShapes/2 && t.sampleBytes+len(s.Sample) <= MaxSampleBytes/2:
+			kept++
+			t.sampleBytes += len(s.Sample)
+		default:
+			t.harvest.Dropped += s.Runs
+			delete(shapes, id)
+		}
+	}
+}
+
+func entry[K comparable, V any](m map[K]*V, key K) *V {
+	v := m[key]
+	if v == nil {
+		v = new(V)
+		m[key] = v
+	}
+	return v
+}

@@ -1,0 +1,94 @@
+package main
+
+import (
+	"encoding/json"
+	"io"
+	"log/slog"
+	"os"
+
+	"github.com/spf13/cobra"
+
+	"github.com/kylin-autopilot/kylin-autopilot/agent"
+	"github.com/kylin-autopilot/kylin-autopilot/agent/config"
+	"github.com/kylin-autopilot/kylin-autopilot/agent/human"
+	"github.com/kylin-autopilot/kylin-autopilot/agent/summary"
+)
+
+const defaultConfig = "/etc/kylin-autopilot/autopilot.ini"
+
+// app is what the commands share: flags, settings and output.
+type app struct {
+	configs []string
+	json    bool
+	dryRun  bool
+	project string
+
+	stdout io.Writer
+	screen *screen
+}
+
+func (app *app) dryRunFlag(cmd *cobra.Command) {
+	cmd.Flags().BoolVar(&app.dryRun, "dry-run", false, "print the actions, and change nothing")
+}
+
+func (app *app) projectFlag(cmd *cobra.Command) {
+	cmd.Flags().StringVarP(&app.project, "project", "p", "", "only the project `NAME`")
+}
+
+func (app *app) settings() (config.Settings, error) {
+	settings, err := config.Load(app.configs, os.Getenv)
+	if err != nil {
+		return settings, agent.Usagef("%w", err)
+	}
+	return settings, nil
+}
+
+// agent returns an agent that logs as the settings say.
+func (app *app) agent() (*agent.Agent, error) {
+	settings, err := app.settings()
+	if err != nil {
+		return nil, err
+	}
+	return agent.New(settings, agent.Options{DryRun: app.dryRun, Log: app.screen.logger(settings.Log), Progress: app.screen.progress})
+}
+
+// reader returns an agent for a command that only looks, and whose result says all that a log would.
+func (app *app) reader() (*agent.Agent, error) {
+	a, err := app.agent()
+	if err == nil && a.Settings().Log.Level > slog.LevelDebug {
+		a.Log = slog.New(slog.DiscardHandler)
+	}
+	return a, err
+}
+
+// print writes a result: as JSON with --json, else as text.
+func (app *app) print(result any, text func() string) error {
+	app.screen.clear()
+	if app.json {
+		encoder := json.NewEncoder(app.stdout)
+		encoder.SetIndent("", "  ")
+		return encoder.Encode(result)
+	}
+	_, err := io.WriteString(app.stdout, text())
+	return err
+}
+
+// printRun ends a command that changes Kylin.
+func (app *app) printRun(run summary.Run, err error) error {
+	if run.Started.IsZero() {
+		return err
+	}
+	printErr := app.print(run, func() string {
+		if run.RunAgainBy.IsZero() || run.DryRun {
+			return run.Text()
+		}
+		return run.Text() + "Run again by " + human.Time(run.RunAgainBy) + ", when the agent's oldest data turns stale, or run `stand-down`.\n"
+	})
+	switch {
+	case err != nil:
+		return err
+	case run.Failed():
+		return errShown
+	}
+	return printErr
+}

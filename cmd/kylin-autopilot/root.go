@@ -1,0 +1,101 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/signal"
+	"strings"
+	"syscall"
+
+	"github.com/spf13/cobra"
+
+	"github.com/kylin-autopilot/kylin-autopilot/agent"
+	"github.com/kylin-autopilot/kylin-autopilot/agent/human"
+	"github.com/kylin-autopilot/kylin-autopilot/agent/statedir"
+)
+
+const (
+	exitFailed = 1
+	exitUsage  = 2
+	exitLocked = 75
+)
+
+// errShown ends a command that has already said what failed.
+var errShown = errors.New("failed")
+
+func execute(args []string) int {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	defer stop()
+	app := &app{stdout: os.Stdout, screen: newScreen(os.Stderr)}
+	root := rootCommand(app)
+	root.SetArgs(args)
+	understood := false
+	root.PersistentPreRun = func(*cobra.Command, []string) { understood = true }
+	command, err := root.ExecuteContextC(ctx)
+	app.screen.clear()
+	if err == nil || errors.Is(err, context.Canceled) {
+		return 0
+	}
+	if !errors.Is(err, errShown) {
+		for line := range strings.Lines(strings.TrimSpace(err.Error())) {
+			fmt.Fprintln(os.Stderr, "kylin-autopilot:", strings.TrimSpace(human.Line(line)))
+		}
+	}
+	switch _, usage := errors.AsType[agent.UsageError](err); {
+	case !understood:
+		fmt.Fprintf(os.Stderr, "See '%s --help'.\n", command.CommandPath())
+		return exitUsage
+	case usage:
+		return exitUsage
+	case errors.Is(err, statedir.ErrLocked):
+		return exitLocked
+	}
+	return exitFailed
+}
+
+func rootCommand(app *app) *cobra.Command {
+	var once bool
+	root := &cobra.Command{
+		Use:   "kylin-autopilot",
+		Short: "Turn Apache Kylin's pushed-down queries into built indexes",
+		Long: `kylin-autopilot reads Kylin's query history, turns pushed-down queries into models and indexes,
+builds them, proves that the queries now hit, keeps them fresh, and drops what nobody reads.
+
+With no command it is the daemon, and runs on [schedule] cron.
+
+Exit status: 0 done, 1 something failed, 2 bad usage or settings, 75 another run holds the lock.`,
+		Example: `  kylin-autopilot demo                        see a whole run on a simulated Kylin
+  kylin-autopilot check                       test the settings, login and rights
+  kylin-autopilot --run-now --dry-run         see what a run would do
+  kylin-autopilot --run-now --project sales   run once, for one project
+  kylin-autopilot why 3f9a1c07b2d4e865        ask why a query is still slow`,
+		Version:           version(),
+		SilenceErrors:     true,
+		SilenceUsage:      true,
+		DisableAutoGenTag: true,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			if once {
+				return runNow(cmd.Context(), app)
+			}
+			return serve(cmd.Context(), app)
+		},
+	}
+	root.Flags().BoolVar(&once, "run-now", false, "run once and exit")
+	app.dryRunFlag(root)
+	app.projectFlag(root)
+	root.PersistentFlags().StringArrayVarP(&app.configs, "config", "c", []string{defaultConfig}, "read settings from `FILE`; repeat it, and later files win")
+	root.PersistentFlags().BoolVar(&app.json, "json", false, "print results as JSON")
+	root.AddCommand(
+		checkCommand(app),
+		submitCommand(app),
+		retryCommand(app),
+		standDownCommand(app),
+		indexesCommand(app),
+		dropCommand(app),
+		restoreCommand(app),
+		versionCommand(app),
+	)
+	return root
+}

@@ -1,0 +1,24 @@
+package main
+
+import "github.com/spf13/cobra"
+
+func standDownCommand(app *app) *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "stand-down",
+		Short: "Take all the agent's models offline, before stopping it for long",
+		Long: `Take all the agent's models offline and discard its jobs on them, so that no query is answered
+from data that nobody refreshes. Nothing is deleted: the next run refreshes them and brings them back.`,
+		Example: "  systemctl stop kylin-autopilot && sudo -u kylin-autopilot kylin-autopilot stand-down",
+		Args:    cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			a, err := app.agent()
+			if err != nil {
+				return err
+			}
+			return app.printRun(a.StandDown(cmd.Context(), app.project))
+		},
+	}
+	app.dryRunFlag(cmd)
+	app.projectFlag(cmd)
+	return cmd
+}
