@@ -1,0 +1,100 @@
+package kylintest
+
+import (
+	"fmt"
+	"strings"
+)
+
+type queryRequest struct {
+	Project          string `json:"project"`
+	SQL              string `json:"sql"`
+	Limit            int    `json:"limit"`
+	ForcedToIndex    bool   `json:"forced_to_index"`
+	ForcedToPushdown bool   `json:"forcedToPushDown"`
+}
+
+type columnMeta struct {
+	Label string `json:"label"`
+}
+
+// runQuery replies at once, whatever duration it reports. A failing SQL is still a success.
+func runQuery(c *call) any {
+	var request queryRequest
+	c.decode(&request)
+	p, force := c.project(request.Project, Read), unforced
+	switch {
+	case request.ForcedToIndex && request.ForcedToPushdown:
+		refuse("KE-020050001", "A query can't be forced both to an index and to pushdown.")
+	case request.ForcedToIndex:
+		force = forcedToIndex
+	case request.ForcedToPushdown:
+		force = forcedToPushdown
+	}
+	sql := strings.TrimSuffix(request.SQL, ";")
+	if request.Limit > 0 && !strings.Contains(strings.ToUpper(sql), "LIMIT") {
+		sql += fmt.Sprint("\nLIMIT ", request.Limit)
+	}
+	o := p.run(c.account.Name, sql, c.kylin.now, force)
+	if request.Limit > 0 {
+		o.Rows = o.Rows[:min(request.Limit, len(o.Rows))]
+	}
+	var columns []columnMeta
+	for i := range p.read(sql).width {
+		columns = append(columns, columnMeta{fmt.Sprint("EXPR$", i)})
+	}
+	return struct {
+		IsException  bool          `json:"isException"`
+		Exception    *string       `json:"exceptionMessage"`
+		QueryID      string        `json:"queryId"`
+		Duration     int64         `json:"duration"`
+		Engine       *string       `json:"engineType"`
+		PushDown     bool          `json:"pushDown"`
+		CacheUsed    bool          `json:"storageCacheUsed"`
+		RowCount     int           `json:"resultRowCount"`
+		ScanRows     int64         `json:"totalScanRows"`
+		ScanBytes    int64         `json:"totalScanBytes"`
+		Results      [][]string    `json:"results"`
+		Columns      []columnMeta  `json:"columnMetas"`
+		Realizations []realization `json:"realizations"`
+	}{
+		o.Err != "", orNull(o.Err), o.QueryID, o.Duration.Milliseconds(), orNull(o.Engine), o.Engine == "HIVE", false,
+		len(o.Rows), o.scannedRows, o.scannedBytes, o.Rows, columns, collect(o.realizations, p.realization),
+	}
+}
+
+type detectedIndex struct {
+	ModelID    string `json:"model_id"`
+	ModelAlias string `json:"model_alias"`
+	LayoutID   int64  `json:"layout_id"`
+	IndexType  string `json:"index_type"`
+	Valid      bool   `json:"valid"`
+	IsTable    bool   `json:"is_table_index"`
+	IsBase     bool   `json:"is_base_index"`
+}
+
+func detectQuery(c *call) any {
+	var request queryRequest
+	c.decode(&request)
+	o := c.project(request.Project, Read).route(request.SQL, forcedToIndex)
+	missed := o.errorType == noRealization
+	if missed {
+		o.Err = ""
+	}
+	return struct {
+		IsException  bool            `json:"is_exception"`
+		Exception    *string         `json:"exception_message"`
+		QueryID      string          `json:"query_id"`
+		IsPushDown   bool            `json:"is_push_down"`
+		IsConstants  bool            `json:"is_constants"`
+		IsCache      bool            `json:"is_cache"`
+		Realizations []detectedIndex `json:"realizations"`
+	}{
+		o.Err != "", orNull(o.Err), c.kylin.newID(), missed, o.Engine == "CONSTANTS", false,
+		collect(o.realizations, func(s scan) detectedIndex {
+			if s.snapshot { // it has no layout id
+				crash()
+			}
+			return detectedIndex{s.model.id, s.model.name, s.index.id, s.indexType(), true, s.index.detail, s.index.origin == Base}
+		}),
+	}
+}

@@ -1,0 +1,226 @@
+package kylintest
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+	"time"
+)
+
+// Answer is how a query was answered.
+type Answer struct {
+	QueryID string
+	// Err is Kylin's message if the query failed.
+	Err string
+	// Engine is NATIVE, HIVE for a pushdown, CONSTANTS if nothing was read, or empty on failure.
+	Engine string
+	// Model and Index name the first index that answered, and Snapshot the first table whose snapshot did.
+	Model    string
+	Index    int64
+	Snapshot string
+	// ReadAt is when the oldest data in the answer was read from the source.
+	ReadAt time.Time
+	// Stale says that a table of the query has been loaded since.
+	Stale bool
+	// Inflated says that a left join which the query leaves out has multiplied rows.
+	Inflated bool
+	// Partial says that rows are missing: the model has a data filter, or lacks segments or data for the range.
+	Partial  bool
+	Duration time.Duration
+	Rows     [][]string
+}
+
+// scan is how one need is met: by an index, a snapshot, nothing at all, or else the source.
+type scan struct {
+	need                     *need
+	model                    *model
+	index                    *index
+	snapshot, empty          bool
+	inflated, partial, stale bool
+	read                     reading
+}
+
+type forcing int
+
+const (
+	unforced forcing = iota
+	forcedToIndex
+	forcedToPushdown
+)
+
+// outcome is an answer, with what history and REST tell of it besides.
+type outcome struct {
+	Answer
+	realizations []scan
+	errorType    string
+	scannedRows  int64
+	scannedBytes int64
+}
+
+const noRealization = "No realization found"
+
+// route answers a query at this moment, and leaves no trace.
+func (p *Project) route(sql string, force forcing) outcome {
+	k, st := p.kylin, p.read(sql)
+	if st.err != "" {
+		return failure("Syntax error", st.err)
+	}
+	o := outcome{Answer: Answer{Engine: "CONSTANTS", ReadAt: k.now, Duration: k.costs.IndexHit}}
+	scans, missed := p.match(st)
+	switch {
+	case missed != "" && force == forcedToIndex:
+		return failure(missed, quoteSQL("No realization found for OlapContext", sql))
+	case missed != "" || force == forcedToPushdown:
+		scans = collect(st.needs, func(n *need) scan { return scan{need: n, read: k.readingAt(k.now)} })
+		var tables []Table
+		for _, n := range st.needs {
+			tables = append(tables, collect(n.tables(), func(t *table) Table { return t.Table })...)
+			o.scannedRows += n.fact.Rows / prunedTo
+			o.scannedBytes += n.fact.Bytes / prunedTo
+		}
+		o.Engine, o.Duration = "HIVE", k.costs.Pushdown(sql, tables)
+		if force == unforced {
+			o.errorType = missed
+		}
+		if k.faults.TimeOutQuery != nil && k.faults.TimeOutQuery(sql) {
+			o = failure("Other error", quoteSQL("The query exceeds the set time limit of 300s.", sql))
+			o.Duration = 300 * time.Second
+			return o
+		}
+	}
+	for _, s := range scans {
+		o.include(s)
+	}
+	o.Rows = st.rows(scans)
+	return o
+}
+
+// prunedTo makes what a pushdown scans a floor for the table's size: it reads one part in so many.
+const prunedTo = 4
+
+func failure(errorType, message string) outcome {
+	return outcome{Answer: Answer{Err: message}, errorType: errorType, scannedRows: -1, scannedBytes: -1}
+}
+
+func (o *outcome) include(s scan) {
+	o.Stale, o.Inflated, o.Partial = o.Stale || s.stale, o.Inflated || s.inflated, o.Partial || s.partial
+	if s.index == nil && !s.snapshot {
+		return
+	}
+	o.Engine, o.realizations = "NATIVE", append(o.realizations, s)
+	if s.read.at.Before(o.ReadAt) {
+		o.ReadAt = s.read.at
+	}
+	if s.snapshot {
+		o.Snapshot = cmp.Or(o.Snapshot, s.need.fact.Name)
+	} else if o.Model == "" {
+		o.Model, o.Index = s.model.name, s.index.id
+	}
+}
+
+// match meets every need without the source, or gives the reason for pushdown. The two are never mixed.
+func (p *Project) match(st *statement) (scans []scan, missed string) {
+	for _, n := range st.needs {
+		if n.unsupported != "" {
+			return nil, "Not Supported By OLAP SQL"
+		}
+		s, found := p.bestScan(n)
+		if !found {
+			return nil, noRealization
+		}
+		s.stale = !s.empty && slices.ContainsFunc(n.tables(), func(t *table) bool { return t.changedSince(s.read) })
+		scans = append(scans, s)
+	}
+	return scans, ""
+}
+
+func (n *need) fitsSnapshot() bool { return len(n.edges) == 0 && n.fact.snapshot != nil }
+
+func (p *Project) bestScan(n *need) (best scan, found bool) {
+	if n.fitsSnapshot() {
+		return scan{need: n, snapshot: true, read: *n.fact.snapshot}, true
+	}
+	for _, m := range p.models {
+		if !m.serving() || !m.serves(n) {
+			continue
+		}
+		if s, ok := m.scan(n); ok && (!found || s.index != nil && cheaper(s.index, best.index)) {
+			best, found = s, true
+		}
+	}
+	return best, found
+}
+
+// scan looks for an index that is built in all the segments that the query's dates leave.
+// It never asks whether those segments cover the dates.
+func (m *model) scan(n *need) (scan, bool) {
+	ready, asked := m.readySegments(), n.spanOf(m.partitionColumn)
+	segments := keep(ready, func(s *segment) bool { return s.overlaps(asked) })
+	s := scan{need: n, model: m}
+	if len(segments) == 0 {
+		s.empty, s.partial = true, true
+		return s, len(ready) > 0
+	}
+	wanted := m.translate(n)
+	s.index = m.cheapest(wanted, func(ix *index) bool { return allHold(segments, ix) })
+	if s.index == nil {
+		if strings.Contains(m.property("kylin.query.index-match-rules"), "use-vacant-indexes") {
+			s.index, s.read = m.cheapest(wanted, anyIndex), m.project.kylin.readingAt(m.project.kylin.now)
+		}
+		s.empty, s.partial = true, true
+		return s, s.index != nil
+	}
+	// Loads change the newest rows, so the last segment decides how fresh the answer is.
+	first, last := segments[0], segments[len(segments)-1]
+	s.read = last.data[s.index]
+	s.partial = m.filter != "" || len(holes(segments)) > 0 ||
+		asked.from != allTime.from && asked.from < first.from || asked.to != allTime.to && asked.to > last.to
+	s.inflated = slices.ContainsFunc(m.edges, func(e edge) bool {
+		return n.follow(e.route) == nil && e.table.at(s.read).repeatedKeys
+	})
+	return s, true
+}
+
+// fromDimension are the functions that need no measure when their column is a dimension of the index.
+var fromDimension = words("MIN MAX COUNT_DISTINCT")
+
+func (m *model) cheapest(wanted layout, usable func(*index) bool) (best *index) {
+	idOf := func(column string) int {
+		if id, known := m.columnIDs[column]; known {
+			return id
+		}
+		return -1
+	}
+	columns := collect(wanted.dimensions, idOf)
+	either := collect(wanted.measures, func(each measure) [2]int {
+		ids := [2]int{-1, -1}
+		if i := slices.Index(m.measures, each); i >= 0 {
+			ids[0] = firstMeasureID + i
+		}
+		if fromDimension[each.function] {
+			ids[1] = idOf(each.column)
+		}
+		return ids
+	})
+	for _, ix := range m.indexes {
+		lacks := func(ids [2]int) bool {
+			return !slices.Contains(ix.columns, ids[0]) && !slices.Contains(ix.columns, ids[1])
+		}
+		if ix.detail == wanted.detail && cheaper(ix, best) && containsAll(ix.columns, columns) &&
+			!slices.ContainsFunc(either, lacks) && usable(ix) {
+			best = ix
+		}
+	}
+	return best
+}
+
+// digest folds in all that a result depends on.
+func (s scan) digest(sum uint64) uint64 {
+	for _, t := range s.need.tables() {
+		sum = mix(sum + uint64(t.at(s.read).load))
+	}
+	if s.inflated || s.partial {
+		sum = mix(sum)
+	}
+	return sum
+}

@@ -1,0 +1,198 @@
+package kylintest
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"math"
+	"slices"
+	"strings"
+	"time"
+)
+
+// need is what one scan in a statement asks of a model: a join graph, and a layout on it.
+type need struct {
+	graph
+	layout
+	spans       map[string]span // the dates that filters leave, by column
+	unsupported string          // why no model can have this join graph
+}
+
+// span is a half-open range of epoch milliseconds.
+type span struct{ from, to int64 }
+
+var allTime = span{0, math.MaxInt64}
+
+func (s span) overlaps(other span) bool { return s.from < other.to && other.from < s.to }
+
+// draft is a need while its FROM clause is being read.
+type draft struct {
+	tables     []draftTable
+	conditions []*node
+}
+
+type draftTable struct {
+	*table
+	alias, join string
+}
+
+func (d *draft) add(t *table) string {
+	alias := freeAlias(t, func(alias string) bool {
+		return slices.ContainsFunc(d.tables, func(other draftTable) bool { return other.alias == alias })
+	})
+	d.tables = append(d.tables, draftTable{table: t, alias: alias})
+	return alias
+}
+
+// need sorts what a selection uses into join keys, dimensions and measures.
+func (d *draft) need(groups, results []*node, detail bool) *need {
+	n := &need{graph: graph{fact: d.tables[0].table}, layout: layout{detail: detail}, spans: map[string]span{}}
+	for _, t := range d.tables[1:] {
+		d.join(n, t)
+	}
+	strength := map[string]int{}
+	for _, key := range groups {
+		for _, column := range plainColumns(key) {
+			strength[column] = 0
+		}
+	}
+	for _, result := range results {
+		for _, column := range plainColumns(result) {
+			if _, grouped := strength[column]; !grouped && !detail {
+				rejectSQL("Expression '%s' is not being grouped", column)
+			}
+			strength[column] = 0
+		}
+		result.walk(func(e *node) bool {
+			if e.kind == aggregateNode {
+				n.addMeasures(e)
+			}
+			return e.kind != aggregateNode
+		})
+	}
+	for _, condition := range d.conditions {
+		n.narrow(condition)
+		for _, column := range plainColumns(condition) {
+			strength[column] = max(strength[column], filterStrength(condition))
+		}
+	}
+	n.order(strength)
+	return n
+}
+
+// join takes the equalities that tie t to one earlier table out of the conditions.
+func (d *draft) join(n *need, t draftTable) {
+	j := edge{table: t.table, alias: t.alias, left: t.join == "LEFT"}
+	d.conditions = slices.DeleteFunc(d.conditions, func(c *node) bool {
+		if c.kind != operatorNode || c.text != "=" || c.args[0].kind != columnNode || c.args[1].kind != columnNode {
+			return false
+		}
+		foreign, primary := c.args[0].text, c.args[1].text
+		if aliasOf(foreign) == t.alias {
+			foreign, primary = primary, foreign
+		}
+		isKey := aliasOf(primary) == t.alias && n.tableOf(aliasOf(foreign)) != nil &&
+			(j.foreign == nil || aliasOf(j.foreign[0]) == aliasOf(foreign))
+		if isKey {
+			j.foreign, j.primary = append(j.foreign, foreign), append(j.primary, primary)
+		}
+		return isKey
+	})
+	if j.foreign == nil || t.join == "RIGHT" || t.join == "FULL" {
+		n.unsupported = fmt.Sprintf("Table %s is not joined by an inner or left join on equal columns", t.Name)
+	}
+	n.link(j)
+}
+
+// plainColumns lists the columns that an expression uses outside aggregates.
+func plainColumns(e *node) (columns []string) {
+	e.walk(func(e *node) bool {
+		if e.kind == columnNode {
+			columns = append(columns, e.text)
+		}
+		return e.kind != aggregateNode
+	})
+	return columns
+}
+
+func filterStrength(condition *node) int {
+	if condition.text == "=" || condition.text == "IN" {
+		return 2
+	}
+	return 1
+}
+
+// order arranges dimensions as the proposer does: by strength of filter, then cardinality, and the rest by name.
+func (n *need) order(strength map[string]int) {
+	weight := func(column string) int64 { return int64(min(strength[column], 1)) * n.sampledCardinality(column) }
+	n.dimensions = slices.SortedFunc(maps.Keys(strength), func(a, b string) int {
+		return cmp.Or(cmp.Compare(strength[b], strength[a]), cmp.Compare(weight(b), weight(a)), cmp.Compare(a, b))
+	})
+	if len(n.dimensions) > 0 && weight(n.dimensions[0]) > 1_000_000 {
+		n.shardBy = n.dimensions[:1]
+	}
+}
+
+func (n *need) addMeasures(call *node) {
+	m := measure{function: call.text, column: call.args[0].text}
+	switch arg := call.args[0]; {
+	case plainColumns(arg) == nil:
+		return // COUNT_ALL, which every aggregate index has, answers it
+	case arg.kind != columnNode:
+		m.expression = arg.String()
+		m.column = fmt.Sprintf("%s.CC_AUTO_%X", n.fact.shortName(), uint32(hash(0, m.expression)))
+	}
+	functions := []string{m.function}
+	switch {
+	case m.function == "AVG":
+		functions = []string{"SUM", "COUNT"}
+	case m.function == "COUNT" && call.distinct || m.function == "APPROX_COUNT_DISTINCT":
+		functions = []string{"COUNT_DISTINCT"}
+	case m.function == "PERCENTILE":
+		functions = []string{"PERCENTILE_APPROX"}
+	}
+	for _, m.function = range functions {
+		if !slices.Contains(n.measures, m) {
+			n.measures = append(n.measures, m)
+		}
+	}
+}
+
+// narrow notes a comparison of a column with dates, by which segments are pruned.
+func (n *need) narrow(c *node) {
+	if c.kind != operatorNode || len(c.args) < 2 || c.args[0].kind != columnNode {
+		return
+	}
+	low, lowOK := dayOf(c.args[1])
+	high, highOK := dayOf(c.args[len(c.args)-1])
+	if !lowOK || !highOK {
+		return
+	}
+	left := allTime
+	switch c.text {
+	case "=", "BETWEEN":
+		left = span{low.from, high.to}
+	case ">=":
+		left.from = low.from
+	case ">":
+		left.from = low.to
+	case "<=":
+		left.to = low.to
+	case "<":
+		left.to = low.from
+	}
+	before := n.spanOf(c.args[0].text)
+	n.spans[c.args[0].text] = span{max(before.from, left.from), min(before.to, left.to)}
+}
+
+func (n *need) spanOf(column string) span {
+	if s, ok := n.spans[column]; ok {
+		return s
+	}
+	return allTime
+}
+
+func dayOf(literal *node) (span, bool) {
+	day, err := time.Parse(time.DateOnly, strings.Trim(literal.text, "'"))
+	return span{day.UnixMilli(), day.AddDate(0, 0, 1).UnixMilli()}, err == nil
+}
