@@ -51,7 +51,7 @@ func (g aggregateGroup) combinations(dimCap int) [][]int {
 	dimCap = cmp.Or(r.DimCap, dimCap, len(units))
 	sets, sizes := [][]int{r.Mandatory}, []int{0}
 	for _, alternatives := range units {
-		for i := range len(sets) {
+		for i := range sets {
 			for _, ids := range alternatives {
 				if sizes[i] < dimCap {
 					sets, sizes = append(sets, slices.Concat(sets[i], ids)), append(sizes, sizes[i]+1)

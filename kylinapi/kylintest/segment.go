@@ -2,6 +2,7 @@ package kylintest
 
 import (
 	"cmp"
+	"maps"
 	"slices"
 	"time"
 )
@@ -130,9 +131,7 @@ func (m *model) fill(s *segment, indexes []*index, source reading, end time.Time
 		s.flat, s.flatWidth = source, width
 		s.sourceRows, s.sourceBytes = m.fact.at(source).rows, m.fact.Bytes
 	}
-	for ix, data := range built {
-		s.data[ix] = data
-	}
+	maps.Copy(s.data, built)
 	s.ready, s.lastBuilt = true, end
 }
 

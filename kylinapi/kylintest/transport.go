@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"maps"
 	"net"
 	"net/http"
 	"strconv"
@@ -99,9 +100,7 @@ func (k *Kylin) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	if out.fault == Hang || out.fault == Lose {
 		panic(http.ErrAbortHandler)
 	}
-	for key, values := range out.header {
-		w.Header()[key] = values
-	}
+	maps.Copy(w.Header(), out.header)
 	w.Header().Set("Content-Length", strconv.Itoa(len(out.body)))
 	w.WriteHeader(out.status)
 	if out.fault == CutOff {
