@@ -1,0 +1,59 @@
+package demo
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/kylin-autopilot/kylin-autopilot/agent/human"
+	"github.com/kylin-autopilot/kylin-autopilot/agent/summary"
+)
+
+// Day is the agent's first run on the simulated Kylin, and what came of it.
+type Day struct {
+	Simulated bool `json:"simulated"`
+	summary.Run
+	// Waited is how long other people's jobs kept the first build back.
+	Waited summary.Seconds `json:"waited_seconds"`
+	// Before is how long a day's queries took before the run, and After how long the same ones take after it.
+	Before summary.Seconds `json:"query_seconds_before"`
+	After  summary.Seconds `json:"query_seconds_after"`
+}
+
+// FirstDay simulates a day of queries, and has the agent run once.
+func FirstDay(ctx context.Context, progress func(string)) (d Day, err error) {
+	s, err := newSimulation(1, progress)
+	if err != nil {
+		return d, err
+	}
+	defer func() { err = errors.Join(err, s.close()) }()
+	d = Day{Simulated: true, Before: summary.SecondsOf(s.dawn(0))}
+	if d.Run, err = s.run(ctx); err != nil {
+		return d, err
+	}
+	d.Waited = summary.SecondsOf(s.firstBuild().Sub(d.Started))
+	s.clock.set(s.first.Add(day))
+	d.After = summary.SecondsOf(s.askAllDay(0, s.clock.Now()))
+	return d, nil
+}
+
+func (s *simulation) firstBuild() time.Time {
+	for _, job := range s.Jobs() {
+		if job.Submitter == account {
+			return job.Created
+		}
+	}
+	return s.clock.Now()
+}
+
+// Text tells of the day on one screen.
+func (d Day) Text() string {
+	var b strings.Builder
+	b.WriteString("Kylin, its workload and its clock are simulated. The agent is the real one.\n\n")
+	b.WriteString(d.Run.Text())
+	fmt.Fprintf(&b, "\nThe run took %s, and first waited %s for somebody else's jobs.\n", human.Duration(d.Ended.Sub(d.Started)), human.Duration(d.Waited.Duration()))
+	fmt.Fprintf(&b, "Asked again, the day's queries take %s instead of %s.\n", human.Duration(d.After.Duration()), human.Duration(d.Before.Duration()))
+	return b.String()
+}

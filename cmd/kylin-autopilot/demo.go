@@ -1,0 +1,38 @@
+package main
+
+import (
+	"github.com/spf13/cobra"
+
+	"github.com/kylin-autopilot/kylin-autopilot/agent"
+	"github.com/kylin-autopilot/kylin-autopilot/agent/demo"
+)
+
+func demoCommand(app *app) *cobra.Command {
+	var stayUp bool
+	var port uint16
+	cmd := &cobra.Command{
+		Use:   "demo",
+		Short: "See a whole run on a simulated Kylin",
+		Long: `Start a simulated Kylin on loopback, with a retailer's tables and a day of queries, and run the real agent
+against it on a clock that jumps. It reads no settings, reaches no other server, and leaves nothing behind.`,
+		Example: `  kylin-autopilot demo
+  kylin-autopilot demo --serve --port 7070`,
+		Args: cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			switch {
+			case stayUp:
+				return demo.Serve(cmd.Context(), port, func(served demo.Served) error { return app.print(served, served.Text) })
+			case cmd.Flags().Changed("port"):
+				return agent.Usagef("--port goes with --serve")
+			}
+			day, err := demo.FirstDay(cmd.Context(), app.screen.progress)
+			if err != nil {
+				return err
+			}
+			return app.print(day, day.Text)
+		},
+	}
+	cmd.Flags().BoolVar(&stayUp, "serve", false, "keep the simulated Kylin up, to try the other commands on it")
+	cmd.Flags().Uint16Var(&port, "port", 0, "with --serve, listen on this `PORT` instead of any free one")
+	return cmd
+}
