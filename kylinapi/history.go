@@ -72,8 +72,12 @@ func (p *Project) History(ctx context.Context, f HistoryFilter) iter.Seq2[Query,
 				seen[q.ID] = q.Time
 				return yield(q, nil)
 			})
+			// Kylin reads the rows and counts them in two statements, and a row can arrive in between.
+			if err == nil && rows < min(total, limit) && (rows == 0 || oldest+1 >= to) {
+				err = fmt.Errorf("%w: it has %d of %d rows", errCutOff, rows, total)
+			}
 			switch {
-			case errors.Is(err, errStopped), err == nil && (rows >= total || rows == 0):
+			case errors.Is(err, errStopped), err == nil && rows >= total:
 				return
 			case errors.Is(err, ErrTooLarge) && rows > 1 && limit <= size:
 				size, limit = rows/2, rows/2
@@ -85,9 +89,6 @@ func (p *Project) History(ctx context.Context, f HistoryFilter) iter.Seq2[Query,
 			case oldest+1 < to:
 				to, limit, failures = oldest+1, size, 0
 				maps.DeleteFunc(seen, func(_ int64, at Millis) bool { return at >= to })
-			case rows < limit:
-				yield(Query{}, fmt.Errorf("%w: history returns %d of %d rows however it is asked", ErrMalformed, rows, total))
-				return
 			default:
 				limit *= 2 // a whole page shares one millisecond
 			}

@@ -11,7 +11,7 @@ import (
 
 var (
 	errStopped = errors.New("the caller has read enough")
-	errCutOff  = errors.New("the reply broke off")
+	errCutOff  = errors.New("the page is incomplete")
 )
 
 // decodeHistory walks a page as it arrives. Most of a row is of no use here, and skipping it
@@ -23,8 +23,9 @@ func (c *Client) decodeHistory(reply *http.Response, visit func(Query) bool) (to
 	}
 	var e envelope
 	total = -1
+	var rows rowDecoder
 	row := func(d *jx.Decoder) error {
-		q, err := decodeQuery(d)
+		q, err := rows.decode(d)
 		if err == nil && !visit(q) {
 			return errStopped
 		}
@@ -78,29 +79,44 @@ func eachField(d *jx.Decoder, visit func(*jx.Decoder, []byte) error) error {
 	})
 }
 
-func decodeQuery(d *jx.Decoder) (q Query, err error) {
+// rowDecoder decodes the rows of one page.
+type rowDecoder struct {
+	last   Query
+	status string
+	buffer []byte
+}
+
+// text reads a string, and makes no copy of one that equals known.
+func (r *rowDecoder) text(d *jx.Decoder, known string) (_ string, err error) {
+	if r.buffer, err = d.StrAppend(r.buffer[:0]); string(r.buffer) == known {
+		return known, err
+	}
+	return string(r.buffer), err
+}
+
+func (r *rowDecoder) decode(d *jx.Decoder) (q Query, err error) {
 	var started, took int64
-	var status string
 	err = eachField(d, func(d *jx.Decoder, key []byte) (err error) {
 		switch string(key) {
 		case "id":
 			q.ID, err = d.Int64()
 		case "query_id":
-			q.QueryID, err = d.Str()
+			q.QueryID, err = r.text(d, "")
 		case "sql_text":
-			q.Text, err = d.Str()
+			q.Text, err = r.text(d, q.Pattern)
 		case "sql_pattern":
-			q.Pattern, err = d.Str()
+			q.Pattern, err = r.text(d, q.Text)
 		case "query_time":
 			started, err = d.Int64()
 		case "duration":
 			took, err = d.Int64()
 		case "submitter":
-			q.User, err = d.Str()
+			q.User, err = r.text(d, r.last.User)
 		case "query_status":
-			status, err = d.Str()
+			r.status, err = r.text(d, r.status)
+			q.Succeeded = r.status == "SUCCEEDED"
 		case "engine_type":
-			q.Engine, err = d.Str()
+			q.Engine, err = r.text(d, r.last.Engine)
 		case "index_hit":
 			q.IndexHit, err = d.Bool()
 		case "total_scan_count":
@@ -114,7 +130,8 @@ func decodeQuery(d *jx.Decoder) (q Query, err error) {
 		}
 		return err
 	})
-	q.Time, q.Duration, q.Succeeded = Millis(started), Elapsed(took), status == "SUCCEEDED"
+	q.Time, q.Duration = Millis(started), Elapsed(took)
+	r.last = q
 	return q, err
 }
 

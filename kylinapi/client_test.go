@@ -1,0 +1,241 @@
+package kylinapi_test
+
+import (
+	"bytes"
+	"compress/gzip"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"net/http/httptest"
+	"reflect"
+	"strings"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"github.com/kylin-autopilot/kylin-autopilot/kylinapi"
+)
+
+// server answers in process, so that tests can run on a fake clock.
+type server struct {
+	handle   http.HandlerFunc
+	requests []string
+}
+
+func (s *server) RoundTrip(r *http.Request) (*http.Response, error) {
+	var body []byte
+	if r.Body != nil {
+		body, _ = io.ReadAll(r.Body)
+	}
+	accept := strings.TrimSuffix(strings.TrimPrefix(r.Header.Get("Accept"), "application/vnd.apache.kylin-"), "+json")
+	s.requests = append(s.requests, strings.TrimSpace(fmt.Sprintf("%s %s %s %s", accept, r.Method, r.URL.RequestURI(), body)))
+	reply := httptest.NewRecorder()
+	s.handle(reply, r)
+	return reply.Result(), r.Context().Err()
+}
+
+func serve(handle http.HandlerFunc) (*server, *kylinapi.Client) {
+	s := &server{handle: handle}
+	return s, kylinapi.New(kylinapi.Options{URL: "http://kylin.test", Authorization: "Basic Ym90OnB3", Transport: s})
+}
+
+func answer(status int, body string) http.HandlerFunc {
+	return func(w http.ResponseWriter, _ *http.Request) {
+		w.WriteHeader(status)
+		_, _ = io.WriteString(w, body)
+	}
+}
+
+func success(data string) http.HandlerFunc {
+	return answer(http.StatusOK, `{"code":"000","data":`+data+`,"msg":""}`)
+}
+
+func refusal(status int, code string) http.HandlerFunc {
+	return answer(status, `{"code":"999","data":null,"msg":"`+code+`: no.","error_code":"`+code+`"}`)
+}
+
+func result[T any](v T, err error) (any, error) { return v, err }
+
+func TestCalls(t *testing.T) {
+	ctx, options := t.Context(), kylinapi.JobOptions{Priority: 0, YarnQueue: "night", Tag: "t:1"}
+	for _, c := range []struct {
+		name, data, request string
+		call                func(*kylinapi.Project) (any, error)
+		want                any
+	}{
+		{"create", `{}`, `v4-public POST /kylin/api/models/model_suggestion {"project":"p","sqls":["q"],"model_name":"M","with_model_online":true}`,
+			func(p *kylinapi.Project) (any, error) { return nil, p.CreateModels(ctx, "M", []string{"q"}) }, nil},
+		{"extend", `{}`, `v4-public POST /kylin/api/models/model_optimization {"project":"p","sqls":["q"],"accept_recommendation":true}`,
+			func(p *kylinapi.Project) (any, error) { return nil, p.ExtendModels(ctx, []string{"q"}) }, nil},
+		{"validate", `{"valid_sqls":{"a":["M"]},"error_sqls_detail":[{"sql":"b","sql_advices":[{"incapable_reason":"no table"}]}]}`,
+			`v4-public POST /kylin/api/models/model_validation {"project":"p","sqls":["a","b"]}`,
+			func(p *kylinapi.Project) (any, error) { return result(p.Validate(ctx, []string{"a", "b"})) },
+			kylinapi.Validation{Fits: map[string][]string{"a": {"M"}}, Rejected: map[string]string{"b": "no table"}}},
+		{"build", `{"jobs":[{"job_id":"j"}],"failed_segments":[]}`,
+			`v4-public POST /kylin/api/models/m/segments/completion?batch_index_ids=1%2C20000000001&ids=s&priority=0&project=p&tag=t%3A1&yarn_queue=night`,
+			func(p *kylinapi.Project) (any, error) {
+				return result(p.BuildIndexes(ctx, "m", []string{"s"}, []int64{1, 20000000001}, options))
+			}, "j"},
+		{"refresh", `{"jobs":[{"job_id":"j"}]}`,
+			`v4 PUT /kylin/api/models/m/segments {"project":"p","type":"REFRESH","ids":["s"],"refresh_all_indexes":false,"priority":0,"yarn_queue":"night","tag":"t:1"}`,
+			func(p *kylinapi.Project) (any, error) { return result(p.Refresh(ctx, "m", "s", false, options)) }, "j"},
+		{"discard", `""`, `v4 PUT /kylin/api/jobs/status {"project":"p","action":"DISCARD","job_ids":["j"]}`,
+			func(p *kylinapi.Project) (any, error) { return nil, p.Discard(ctx, "j") }, nil},
+		{"a name stays within its path segment", `""`, `v4 DELETE /kylin/api/models/a%2Fb%3Fc?project=p`,
+			func(p *kylinapi.Project) (any, error) { return nil, p.DeleteModel(ctx, "a/b?c") }, nil},
+		{"tags of any type", `{"total_size":3,"value":[{"id":"a","tag":"x"},{"id":"b","tag":{"k":1}},{"id":"c","tag":null}]}`,
+			`v4 GET /kylin/api/jobs?page_offset=0&page_size=200&project=p&reverse=true&sort_by=create_time&statuses=PENDING%2CRUNNING%2CERROR%2CSTOPPED&time_filter=4`,
+			func(p *kylinapi.Project) (any, error) { return result(kylinapi.Collect(p.Jobs(ctx, kylinapi.Unfinished))) },
+			[]kylinapi.Job{{ID: "a", Tag: "x"}, {ID: "b", Tag: `{"k":1}`}, {ID: "c"}}},
+		{"detection", `{"is_push_down":false,"realizations":[{"model_id":"m","model_alias":"M","layout_id":1,"index_type":"Agg Index"}]}`,
+			`v4 POST /kylin/api/query/detection {"project":"p","sql":"q"}`,
+			func(p *kylinapi.Project) (any, error) { return result(p.Detect(ctx, "q")) },
+			kylinapi.Answer{Hits: []kylinapi.Hit{{ModelID: "m", ModelName: "M", Index: 1}}}},
+		{"a snapshot is no hit", `{"results":[["1",null]],"realizations":[{"modelId":"null","layoutId":null,"type":"Table Snapshot"}]}`,
+			`v4 POST /kylin/api/query {"project":"p","sql":"q","limit":1,"forced_to_index":true,"backdoorToggles":{"DEBUG_TOGGLE_DISABLE_QUERY_CACHE":"true"}}`,
+			func(p *kylinapi.Project) (any, error) { return result(p.Query(ctx, "q", kylinapi.OnlyIndex, 1)) },
+			kylinapi.Answer{Rows: [][]string{{"1", ""}}}},
+		{"partly built indexes have no recent hits",
+			`{"indices":[{"status":"AVAILABLE","query_hit_count":3,"layouts":[{"id":1},{"id":2}]},{"status":"EMPTY","layouts":[{"id":10001}]}]}`,
+			`v4 GET /kylin/api/models/m/agg_indices?page_size=50000&project=p`,
+			func(p *kylinapi.Project) (any, error) { return result(p.RecentHits(ctx, "m", false)) }, map[int64]int64{1: 3, 2: 3}},
+	} {
+		t.Run(c.name, func(t *testing.T) {
+			s, client := serve(success(c.data))
+			got, err := c.call(client.Project("p"))
+			if err != nil || !reflect.DeepEqual(got, c.want) {
+				t.Errorf("got %+v, %v; want %+v", got, err, c.want)
+			}
+			if len(s.requests) != 1 || s.requests[0] != c.request {
+				t.Errorf("sent\n%s\nwant\n%s", strings.Join(s.requests, "\n"), c.request)
+			}
+		})
+	}
+}
+
+func TestSuccessWithNoJobIsARefusal(t *testing.T) {
+	for _, data := range []string{`{"jobs":[]}`, `{"jobs":[null]}`, `{"jobs":[{"job_id":null}]}`, `{"jobs":[],"failed_segments":[{"error":{"code":"KE-010032206"}}]}`} {
+		_, client := serve(success(data))
+		if _, err := client.Project("p").BuildIndexes(t.Context(), "m", []string{"s"}, []int64{1}, kylinapi.JobOptions{}); !kylinapi.Refused(err) {
+			t.Errorf("%s: got %v, want a refusal", data, err)
+		}
+	}
+}
+
+func TestRetries(t *testing.T) {
+	for _, c := range []struct {
+		name    string
+		reply   http.HandlerFunc
+		reads   int
+		refused bool
+	}{
+		{"permanent refusal", refusal(500, "KE-010001201"), 1, true},
+		{"no permission", refusal(400, "KE-010024001"), 1, true},
+		{"job node unreachable", refusal(500, "KE-010021002"), 4, false},
+		{"bad gateway", answer(502, "<html>"), 4, false},
+		{"login page", answer(200, "<html>Basic Ym90OnB3"), 1, false},
+		{"JSON of somebody else's", answer(200, `{"status":"UP"}`), 1, false},
+		{"no handler", answer(406, `{"status":406}`), 1, true},
+		{"redirect", http.RedirectHandler("/elsewhere", http.StatusTemporaryRedirect).ServeHTTP, 1, false},
+	} {
+		t.Run(c.name, func(t *testing.T) {
+			synctest.Test(t, func(t *testing.T) {
+				s, client := serve(c.reply)
+				_, readErr := client.Project("p").Role(t.Context())
+				reads := len(s.requests)
+				writeErr := client.Project("p").SetOnline(t.Context(), "m", false)
+				if writes := len(s.requests) - reads; reads != c.reads || writes != 1 {
+					t.Errorf("%d reads and %d writes, want %d and 1", reads, writes, c.reads)
+				}
+				for _, err := range []error{readErr, writeErr} {
+					if err == nil || kylinapi.Refused(err) != c.refused || strings.Contains(err.Error(), "Ym90OnB3") {
+						t.Errorf("got %v, want refused=%v and no credentials", err, c.refused)
+					}
+				}
+			})
+		})
+	}
+}
+
+func TestAListWithNoTotalIsNotEmpty(t *testing.T) {
+	for _, data := range []string{`null`, `{}`, `""`, `{"value":null}`} {
+		_, client := serve(success(data))
+		if _, err := kylinapi.Collect(client.Project("p").Models(t.Context(), kylinapi.ModelFilter{})); !errors.Is(err, kylinapi.ErrMalformed) {
+			t.Errorf("%s: got %v", data, err)
+		}
+	}
+}
+
+func TestPagesSkipRepeats(t *testing.T) {
+	_, client := serve(func(w http.ResponseWriter, r *http.Request) {
+		success([]string{`{"total_size":4,"value":[{"uuid":"a"},{"uuid":"b"}]}`, `{"total_size":4,"value":[{"uuid":"b"},{"uuid":"c"}]}`}[r.URL.Query().Get("page_offset")[0]-'0'])(w, r)
+	})
+	got, err := kylinapi.Collect(client.Project("p").Models(t.Context(), kylinapi.ModelFilter{}))
+	if want := []kylinapi.Model{{ID: "a"}, {ID: "b"}, {ID: "c"}}; err != nil || !reflect.DeepEqual(got, want) {
+		t.Errorf("got %+v, %v", got, err)
+	}
+}
+
+func TestARefusedLoginIsSentOnce(t *testing.T) {
+	s, client := serve(refusal(401, "KE-010003208"))
+	for range 3 {
+		if _, err := client.Login(t.Context()); !kylinapi.HasCode(err, "KE-010003208") {
+			t.Fatalf("got %v", err)
+		}
+	}
+	if len(s.requests) != 1 || !client.LoginRefused() {
+		t.Errorf("%d requests", len(s.requests))
+	}
+}
+
+func TestTimeout(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		_, client := serve(func(_ http.ResponseWriter, r *http.Request) { <-r.Context().Done() })
+		if _, err := client.Login(t.Context()); !errors.Is(err, kylinapi.ErrTimeout) {
+			t.Errorf("got %v", err)
+		}
+		ctx, cancel := context.WithCancel(t.Context())
+		time.AfterFunc(time.Second, cancel)
+		if _, err := client.Login(ctx); !errors.Is(err, context.Canceled) {
+			t.Errorf("got %v", err)
+		}
+	})
+}
+
+func TestAReplyPastTheLimitIsRefused(t *testing.T) {
+	var bomb bytes.Buffer
+	zipper, _ := gzip.NewWriterLevel(&bomb, gzip.BestSpeed)
+	_, _ = zipper.Write(append([]byte(`{"code":"000","data":{"size":"`), bytes.Repeat([]byte("a"), kylinapi.MaxReply)...))
+	zipper.Close()
+	s, client := serve(func(w http.ResponseWriter, _ *http.Request) {
+		w.Header().Set("Content-Encoding", "gzip")
+		_, _ = w.Write(bomb.Bytes())
+	})
+	if _, err := client.Project("p").Role(t.Context()); !errors.Is(err, kylinapi.ErrTooLarge) || len(s.requests) != 1 {
+		t.Errorf("got %v after %d requests", err, len(s.requests))
+	}
+}
+
+func TestAMovedCallKeepsItsQueryString(t *testing.T) {
+	s := &server{handle: success(`{"total_size":0}`)}
+	client := kylinapi.New(kylinapi.Options{URL: "http://kylin.test/proxy", Transport: s, Paths: kylinapi.Paths{Jobs: "other/jobs?time_filter=0&site=b"}})
+	_, _, err := client.Project("p").Job(t.Context(), "j")
+	if want := "v4 GET /proxy/other/jobs?key=j&page_offset=0&page_size=200&project=p&reverse=true&site=b&sort_by=create_time&time_filter=4"; err != nil || s.requests[0] != want {
+		t.Errorf("sent %q, %v", s.requests, err)
+	}
+}
+
+func TestTimeZone(t *testing.T) {
+	for zone, want := range map[string]int{"GMT+08:00": 8 * 3600, "GMT+8": 8 * 3600, "GMT-03:30": -12600, "UTC": 0, "GMT": 0, "Asia/Shanghai": 8 * 3600} {
+		_, client := serve(success(`{"instance.timezone":"` + zone + `"}`))
+		location, err := client.TimeZone(t.Context())
+		if err != nil {
+			t.Fatal(err)
+		}
+		if _, got := time.Unix(1800000000, 0).In(location).Zone(); got != want {
+			t.Errorf("%s: got %d, want %d", zone, got, want)
+		}
+	}
+}
