@@ -14,7 +14,7 @@ import (
 // How often models are looked at, apart from the moment at which one turns stale. A job that finishes
 // overrules a person who switched its model off, so that is looked for more often.
 const (
-	checkEvery       = 5 * time.Minute
+	checkEvery       = time.Minute
 	checkDuringBuild = 15 * time.Second
 )
 
@@ -26,6 +26,9 @@ func (a *Agent) Guard(ctx context.Context) (summary.Run, time.Duration, error) {
 		err := p.guard(ctx)
 		if err == nil {
 			err = p.followJobs(ctx)
+		}
+		if len(p.jobs) > 0 {
+			p.nextCheck = earliest(p.nextCheck, p.now().Add(checkDuringBuild))
 		}
 		waits <- p.nextCheck.Sub(p.now())
 		return err
@@ -56,11 +59,13 @@ func (p *project) guard(ctx context.Context) error { return p.guardWith(ctx, pla
 
 // guardIfDue keeps models from turning stale unnoticed during a long step.
 func (p *project) guardIfDue(ctx context.Context) error {
-	if p.now().Before(p.nextCheck) {
+	if !p.checkDue() {
 		return nil
 	}
 	return p.guard(ctx)
 }
+
+func (p *project) checkDue() bool { return !p.readOnly && !p.now().Before(p.nextCheck) }
 
 // guardWith goes as far as it can whatever fails, since each model that it misses may give wrong answers.
 func (p *project) guardWith(ctx context.Context, decide func(plan.Facts, *plan.Model) []plan.Action) error {
@@ -71,7 +76,12 @@ func (p *project) guardWith(ctx context.Context, decide func(plan.Facts, *plan.M
 	if err := p.listModels(ctx, ""); err != nil {
 		return fmt.Errorf("cannot list the models: %w", err)
 	}
-	own := slices.DeleteFunc(slices.Clone(p.known.Models), func(m *plan.Model) bool { return !m.Own() || m.Broken() })
+	// Only a build changes the age of a model's data. A run reads all segments once, as it needs them anyway.
+	all := !p.listed && p.access != checking
+	own := slices.DeleteFunc(slices.Clone(p.known.Models), func(m *plan.Model) bool {
+		return !m.Own() || m.Broken() || !all && m.LastBuild == m.Record.LastBuild
+	})
+	p.listed = p.listed || jobsErr == nil
 	errs := make([]error, len(own))
 	_ = inParallel(ctx, own, func(ctx context.Context, i int, m *plan.Model) error {
 		errs[i] = p.listSegments(ctx, m)
@@ -84,20 +94,15 @@ func (p *project) guardWith(ctx context.Context, decide func(plan.Facts, *plan.M
 	if err := errors.Join(errs...); err != nil {
 		return err
 	}
-	wait := min(checkEvery, max(staleAfter/4, time.Second))
-	if slices.ContainsFunc(p.unfinished, p.known.OwnsJob) {
-		wait = min(wait, checkDuringBuild)
-	}
-	p.nextCheck = p.now().Add(wait)
-	if expiry := p.firstExpiry(); !p.readOnly {
-		p.nextCheck = earliest(p.nextCheck, expiry)
+	if !p.nextCheck.IsZero() { // a discard that came too late asks for another look at once
+		p.nextCheck = earliest(p.now().Add(2*retryWait(staleAfter)), p.firstExpiry())
 	}
 	return nil
 }
 
-// retryWait is the pause after a check that failed.
+// retryWait is the pause after a check that failed, and half that after one that worked.
 func retryWait(staleAfter time.Duration) time.Duration {
-	return min(30*time.Second, max(staleAfter/4, time.Second))
+	return min(checkEvery/2, max(staleAfter/8, time.Second/2))
 }
 
 // protect is the guard for one model whose entry in the list is fresh.

@@ -3,7 +3,7 @@ package agent
 import (
 	"cmp"
 	"context"
-	"errors"
+	"fmt"
 	"maps"
 	"slices"
 
@@ -187,7 +187,7 @@ func (p *project) look(ctx context.Context, id string) (*plan.Model, []plan.Inde
 func (p *project) survey(ctx context.Context) error {
 	p.progress("looking at %d models", len(p.known.Models))
 	models := slices.DeleteFunc(slices.Clone(p.known.Models), func(m *plan.Model) bool { return m.Broken() || p.known.Excluded(m) })
-	indexes := make([][]plan.Index, len(models))
+	indexes, refusals := make([][]plan.Index, len(models)), make([]error, len(models))
 	err := inParallel(ctx, models, func(ctx context.Context, i int, m *plan.Model) (err error) {
 		if !m.Own() {
 			err = p.listSegments(ctx, m)
@@ -198,8 +198,8 @@ func (p *project) survey(ctx context.Context) error {
 		if err == nil && m.Recommendations > 0 {
 			m.Advice, err = kylinapi.Collect(p.api.Recommendations(ctx, m.ID))
 		}
-		if m.Hidden = p.refused(err) && !m.Own(); m.Hidden {
-			p.log.Warn("leaving a model alone that cannot be read", "model", m.Name, "error", err)
+		if m.Hidden = p.refused(err); m.Hidden {
+			refusals[i] = fmt.Errorf("%s cannot be read, and is left alone: %w", m.Name, err)
 			return nil
 		}
 		return err
@@ -209,11 +209,16 @@ func (p *project) survey(ctx context.Context) error {
 	}
 	var changes []ledger.Change
 	for i, m := range models {
-		if m.Record.Hold = (plan.Cause{}); m.Hidden {
-			continue
+		switch m.Record.Hold = (plan.Cause{}); {
+		case m.Hidden && m.Own():
+			p.fail(refusals[i])
+		case m.Hidden:
+			p.log.Warn(refusals[i].Error())
+		default:
+			if _, err := p.seeIndexes(m, indexes[i]); err != nil {
+				return err
+			}
 		}
-		_, seeErr := p.seeIndexes(m, indexes[i])
-		err = errors.Join(err, seeErr)
 	}
 	for _, m := range p.known.Models {
 		if reads := m.Usage - m.Record.Usage; reads > 0 {
@@ -226,7 +231,7 @@ func (p *project) survey(ctx context.Context) error {
 		p.marks[ledger.UsageMoved] = p.known.Started.Add(-1) // counters are watched from here on
 	}
 	changes = append(changes, ledger.Marks.Put(ledger.UsageMoved, p.marks[ledger.UsageMoved]))
-	return errors.Join(err, p.book.Save(append(changes, p.rememberAll()...)...))
+	return p.book.Save(append(changes, p.rememberAll()...)...)
 }
 
 // refused reports whether Kylin turned down just this request, so that others may still work.

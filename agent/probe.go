@@ -3,6 +3,7 @@ package agent
 import (
 	"context"
 	"errors"
+	"net/http"
 	"regexp"
 	"strconv"
 
@@ -40,7 +41,9 @@ func (p *project) answer(ctx context.Context, probes []plan.Probe) (bool, error)
 func (p *project) ask(ctx context.Context, probe plan.Probe) (plan.Finding, error) {
 	answer, err := p.query(ctx, probe.SQL, probe.Route)
 	p.noteOwnHits(answer.Hits)
-	if errors.Is(err, kylinapi.ErrTimeout) || p.refused(err) {
+	if e, ok := errors.AsType[*kylinapi.Error](err); ok && e.Status == http.StatusGatewayTimeout {
+		answer.Failure = "a proxy timed out"
+	} else if errors.Is(err, kylinapi.ErrTimeout) || p.refused(err) {
 		answer.Failure = err.Error()
 	} else if err != nil {
 		return plan.Finding{}, err

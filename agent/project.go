@@ -29,6 +29,7 @@ type project struct {
 	unfinished []kylinapi.Job
 	marks      map[string]time.Time
 	dropped    map[string]bool // signatures, read when first needed
+	listed     bool            // the guard has seen the lists of models and jobs
 	nextCheck  time.Time
 
 	zone     *time.Location

@@ -34,10 +34,18 @@ func (p *project) sequence(ctx context.Context, from source) error {
 }
 
 func (q *queue) Poll(ctx context.Context) (state jobs.State, err error) {
-	for _, step := range []step{q.guardIfDue, q.settlePending, q.listJobs, q.watchModels, q.followJobs} {
-		if err := step(ctx); err != nil {
-			return state, err
-		}
+	look, acted := q.watch, len(q.result.Actions)
+	if q.checkDue() {
+		look = q.guard
+	}
+	if err = look(ctx); err == nil && len(q.result.Actions) > acted {
+		err = q.listJobs(ctx)
+	}
+	if err == nil {
+		err = q.followJobs(ctx)
+	}
+	if err != nil {
+		return state, err
 	}
 	for _, j := range q.unfinished {
 		if j.Status.Active() {
@@ -51,9 +59,11 @@ func (q *queue) Poll(ctx context.Context) (state jobs.State, err error) {
 	return state, nil
 }
 
-// watchModels looks for a person switching off a model that the agent is building.
-func (q *queue) watchModels(ctx context.Context) error {
-	acted := len(q.result.Actions)
+// watch is the guard for just the models that the agent is building, which a person may switch off.
+func (q *queue) watch(ctx context.Context) error {
+	if err := q.listJobs(ctx); err != nil {
+		return err
+	}
 	for _, j := range slices.Clone(q.unfinished) {
 		if !q.known.OwnsJob(j) || q.known.Model(j.ModelID) == nil {
 			continue
@@ -67,10 +77,7 @@ func (q *queue) watchModels(ctx context.Context) error {
 			}
 		}
 	}
-	if len(q.result.Actions) > acted {
-		return q.listJobs(ctx)
-	}
-	return nil
+	return q.settlePending(ctx)
 }
 
 func (q *queue) Submit(ctx context.Context) (bool, error) { return q.submit(ctx) }

@@ -77,14 +77,21 @@ func (a *Agent) skipsRefreshes() bool {
 // withinDeadline readies the project, and then does work until the deadline at the latest.
 func (p *project) withinDeadline(ctx context.Context, work func(*project, context.Context) error) error {
 	// The guard comes before anything else can fail, and is not cut short.
-	if err := p.guard(ctx); err != nil || p.broken != nil {
+	err := p.guard(ctx)
+	if !p.listed || p.broken != nil {
 		return p.explain(ctx, err)
+	}
+	// Trouble with one model must not keep the others from being refreshed.
+	if p.fail(err); err != nil {
+		if err := p.settlePending(ctx); err != nil {
+			return err
+		}
 	}
 	allowed := p.known.Settings.Build.Deadline
 	late := fmt.Errorf("%w after %s; the next run carries on", jobs.ErrDeadline, human.Duration(allowed))
 	limited, cancel := context.WithTimeoutCause(ctx, p.deadline.Sub(p.Clock.Now()), late)
 	defer cancel()
-	err := p.preflight(limited)
+	err = p.preflight(limited)
 	if err == nil {
 		err = p.survey(limited)
 	}

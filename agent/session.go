@@ -15,6 +15,7 @@ type session struct {
 	*Agent
 	login
 	ledger   *ledger.Ledger
+	access   access
 	readOnly bool  // nothing is written to Kylin, and the ledger is a scratch copy
 	broken   error // the ledger cannot be used, and an empty one stands in for it
 	runID    int64
@@ -32,7 +33,7 @@ const (
 // open takes the lock and opens the ledger. A ledger that cannot be used does not stop the session, because
 // stale models must still go offline.
 func (a *Agent) open(ctx context.Context, how access) (*session, error) {
-	s := &session{Agent: a, readOnly: how == reading || a.DryRun, unlock: func() {}}
+	s := &session{Agent: a, access: how, readOnly: how == reading || a.DryRun, unlock: func() {}}
 	var err error
 	openLedger := ledger.Open
 	switch {

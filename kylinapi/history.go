@@ -20,7 +20,8 @@ const (
 )
 
 const (
-	historyPage     = 5000
+	historyPage     = 2000
+	historyPageText = 4 << 20 // bytes of SQL to aim for, since Kylin holds a page in memory several times over
 	historyAttempts = 3
 )
 
@@ -63,9 +64,9 @@ func (p *Project) History(ctx context.Context, f HistoryFilter) iter.Seq2[Query,
 		to, limit, failures := Millis(f.To.UnixMilli()), size, 0
 		seen := map[int64]Millis{} // rows that a later page can hold again
 		for {
-			rows, oldest := 0, Millis(math.MaxInt64)
+			rows, text, oldest := 0, 1, Millis(math.MaxInt64)
 			total, err := p.historyPage(ctx, f, to, limit, func(q Query) bool {
-				rows, oldest = rows+1, min(oldest, q.Time)
+				rows, text, oldest = rows+1, text+len(q.Text), min(oldest, q.Time)
 				if _, again := seen[q.ID]; again {
 					return true
 				}
@@ -79,15 +80,15 @@ func (p *Project) History(ctx context.Context, f HistoryFilter) iter.Seq2[Query,
 			switch {
 			case errors.Is(err, errStopped), err == nil && rows >= total:
 				return
-			case errors.Is(err, ErrTooLarge) && rows > 1 && limit <= size:
-				size, limit = rows/2, rows/2
+			case errors.Is(err, ErrTimeout) && rows > 1 && limit <= size && failures < historyAttempts:
+				limit, failures = (rows+1)/2, failures+1
 			case errors.Is(err, errCutOff) && failures < historyAttempts:
 				failures++
 			case err != nil:
 				yield(Query{}, err)
 				return
 			case oldest+1 < to:
-				to, limit, failures = oldest+1, size, 0
+				to, limit, failures = oldest+1, min(size, 2+rows*historyPageText/text), 0
 				maps.DeleteFunc(seen, func(_ int64, at Millis) bool { return at >= to })
 			default:
 				limit *= 2 // a whole page shares one millisecond
@@ -112,7 +113,7 @@ func (p *Project) historyPage(ctx context.Context, f HistoryFilter, to Millis, l
 	}
 	r := request{path: "query/history_queries", moved: c.options.Paths.History, query: query}
 	err = c.send(context.WithValue(ctx, streamed{}, true), r, func(reply *http.Response) (err error) {
-		total, err = c.decodeHistory(reply, visit)
+		total, err = c.decodeHistory(reply, limit, visit)
 		return err
 	})
 	return total, err

@@ -3,6 +3,7 @@ package kylinapi
 import (
 	"errors"
 	"fmt"
+	"io"
 	"net/http"
 
 	"github.com/go-faster/jx"
@@ -16,15 +17,18 @@ var (
 
 // decodeHistory walks a page as it arrives. Most of a row is of no use here, and skipping it
 // costs a fraction of what decoding into a struct does.
-func (c *Client) decodeHistory(reply *http.Response, visit func(Query) bool) (total int, err error) {
-	d := jx.Decode(reply.Body, 64<<10)
+func (c *Client) decodeHistory(reply *http.Response, limit int, visit func(Query) bool) (total int, err error) {
+	rows := rowDecoder{allowance: io.LimitedReader{R: reply.Body, N: MaxReply}}
+	d := jx.Decode(&rows.allowance, 64<<10)
 	if d.Next() != jx.Object {
 		return 0, c.errorFrom(reply, envelope{})
 	}
 	var e envelope
 	total = -1
-	var rows rowDecoder
 	row := func(d *jx.Decoder) error {
+		if limit--; limit < 0 {
+			return ErrMalformed
+		}
 		q, err := rows.decode(d)
 		if err == nil && !visit(q) {
 			return errStopped
@@ -56,9 +60,13 @@ func (c *Client) decodeHistory(reply *http.Response, visit func(Query) bool) (to
 		}
 		return err
 	})
-	switch err = readError(err); {
-	case errors.Is(err, errStopped), errors.Is(err, ErrTooLarge):
-		return 0, err
+	switch {
+	case errors.Is(err, errStopped):
+		return 0, errStopped
+	case errors.Is(err, ErrMalformed):
+		return 0, ErrMalformed
+	case err != nil && rows.allowance.N == 0:
+		return 0, ErrTooLarge
 	case err != nil:
 		return 0, fmt.Errorf("%w: %w", errCutOff, err)
 	case e.Code != codeSuccess:
@@ -81,9 +89,11 @@ func eachField(d *jx.Decoder, visit func(*jx.Decoder, []byte) error) error {
 
 // rowDecoder decodes the rows of one page.
 type rowDecoder struct {
-	last   Query
-	status string
-	buffer []byte
+	// allowance is renewed for each field, so that one huge query does not make its page unreadable.
+	allowance io.LimitedReader
+	last      Query
+	status    string
+	buffer    []byte
 }
 
 // text reads a string, and makes no copy of one that equals known.
@@ -97,6 +107,7 @@ func (r *rowDecoder) text(d *jx.Decoder, known string) (_ string, err error) {
 func (r *rowDecoder) decode(d *jx.Decoder) (q Query, err error) {
 	var started, took int64
 	err = eachField(d, func(d *jx.Decoder, key []byte) (err error) {
+		r.allowance.N = MaxReply
 		switch string(key) {
 		case "id":
 			q.ID, err = d.Int64()
@@ -126,6 +137,7 @@ func (r *rowDecoder) decode(d *jx.Decoder) (q Query, err error) {
 		case "realizations":
 			q.Hits, err = decodeHits(d)
 		default:
+			r.allowance.N *= 3 // one field repeats the SQL twice, and skipping takes no memory
 			err = d.Skip()
 		}
 		return err

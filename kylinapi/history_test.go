@@ -2,6 +2,7 @@ package kylinapi_test
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"math/rand/v2"
 	"net/http"
@@ -107,6 +108,18 @@ func TestHistoryThatIsNotKylinsIsAnError(t *testing.T) {
 	}
 }
 
+func TestHistoryLimitsEachFieldAndNotThePage(t *testing.T) {
+	long := strings.Repeat("a", kylinapi.MaxReply/2)
+	_, client := serve(answer(200, historyPage(2, `{"id":1,"sql_text":"`+long+`","other":["`+long+`","`+long+`"]}`, `{"id":2}`)))
+	if got, err := kylinapi.Collect(client.Project("p").History(t.Context(), always)); err != nil || len(got) != 2 {
+		t.Errorf("%d rows, %v", len(got), err)
+	}
+	_, client = serve(answer(200, historyPage(1, `{"sql_text":"`+long+long+long+`"}`)))
+	if _, err := kylinapi.Collect(client.Project("p").History(t.Context(), always)); !errors.Is(err, kylinapi.ErrTooLarge) {
+		t.Errorf("got %v", err)
+	}
+}
+
 func FuzzHistory(f *testing.F) {
 	f.Add(historyPage(1, wholeRow))
 	f.Add(historyPage(9, `{"id":1,"query_time":5}`))
@@ -120,7 +133,7 @@ func FuzzHistory(f *testing.F) {
 }
 
 func BenchmarkHistory(b *testing.B) {
-	rows := make([]string, 5000)
+	rows := make([]string, 2000)
 	for i := range rows {
 		rows[i] = strings.NewReplacer(`"id":7`, fmt.Sprintf(`"id":%d`, i), `"realizations":[`, `"realizations":null,"other":[`).Replace(wholeRow)
 	}

@@ -14,6 +14,7 @@ import (
 )
 
 // MaxReply is the size of the largest reply that the client reads, after decompression.
+// History is decoded as it arrives, and there the limit is on each field.
 const MaxReply = 64 << 20
 
 func newRest(o Options) *resty.Client {
@@ -65,7 +66,7 @@ type wholeBody struct{ *bytes.Buffer }
 
 func (wholeBody) Close() error { return nil }
 
-// bounded enforces MaxReply. It reads a reply in full unless it is streamed, so that the
+// bounded reads a reply in full, up to MaxReply, unless it is streamed. That way the
 // retry layer above sees a body that was cut off, and can look at an error code.
 func bounded(next http.RoundTripper) http.RoundTripper {
 	return roundTripper(func(r *http.Request) (*http.Response, error) {
@@ -73,26 +74,20 @@ func bounded(next http.RoundTripper) http.RoundTripper {
 		if err != nil {
 			return nil, err
 		}
-		reply.Body = http.MaxBytesReader(nil, reply.Body, MaxReply)
 		if reply.StatusCode == http.StatusOK && r.Context().Value(streamed{}) != nil {
 			return reply, nil
 		}
 		defer reply.Body.Close()
-		body, err := io.ReadAll(reply.Body)
+		body, err := io.ReadAll(io.LimitReader(reply.Body, MaxReply+1))
 		if err != nil {
-			return nil, readError(err)
+			return nil, err
+		} else if len(body) > MaxReply {
+			return nil, ErrTooLarge
 		}
 		whole := *reply
 		whole.Body = wholeBody{bytes.NewBuffer(body)}
 		return &whole, nil
 	})
-}
-
-func readError(err error) error {
-	if _, ok := errors.AsType[*http.MaxBytesError](err); ok {
-		return ErrTooLarge
-	}
-	return err
 }
 
 func shouldRetry(ctx context.Context, reply *http.Response, err error) (bool, error) {

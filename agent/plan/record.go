@@ -18,12 +18,13 @@ type ModelRecord struct {
 	FirstSeen time.Time `json:"first_seen"`
 	Submitted bool      `json:"submitted,omitzero"` // an administrator asked for it, so its table may be live
 
-	Online  bool      `json:"online"`
-	Broken  bool      `json:"broken,omitzero"`
-	Loaded  time.Time `json:"loaded,omitzero"` // its data is no older
-	Storage int64     `json:"storage,omitzero"`
-	Usage   int64     `json:"usage,omitzero"`
-	Hold    Cause     `json:"hold,omitzero"` // why the last run left a build or a recommendation alone
+	Online    bool            `json:"online"`
+	Broken    bool            `json:"broken,omitzero"`
+	Loaded    time.Time       `json:"loaded,omitzero"`     // its data is no older
+	LastBuild kylinapi.Millis `json:"last_build,omitzero"` // as of Loaded
+	Storage   int64           `json:"storage,omitzero"`
+	Usage     int64           `json:"usage,omitzero"`
+	Hold      Cause           `json:"hold,omitzero"` // why the last run left a build or a recommendation alone
 
 	// Offline is why the agent took it offline. OfflineBuild is the model's last build at that moment:
 	// a later one switched it online, so if it is offline after that, a person did it.

@@ -40,7 +40,7 @@ func (r *ModelRecord) SeeMissing(now time.Time) {
 func (m *Model) SeeSegments(segments []kylinapi.Segment) {
 	m.Segments = slices.DeleteFunc(segments, func(s kylinapi.Segment) bool { return !s.Ready() })
 	slices.SortFunc(m.Segments, func(a, b kylinapi.Segment) int { return cmp.Compare(a.Range.Start, b.Range.Start) })
-	m.Record.Loaded = m.loaded().UTC()
+	m.Record.Loaded, m.Record.LastBuild = m.loaded().UTC(), m.LastBuild
 }
 
 // SeeIndexes brings m and its record up to date with its indexes. It returns those that are new to the

@@ -89,6 +89,7 @@ Exit status: 0 done, 1 something failed, 2 bad usage or settings, 75 another run
 	root.PersistentFlags().BoolVar(&app.json, "json", false, "print results as JSON")
 	root.AddCommand(
 		checkCommand(app),
+		demoCommand(app),
 		submitCommand(app),
 		retryCommand(app),
 		standDownCommand(app),
