@@ -1,0 +1,86 @@
+package report
+
+import (
+	"fmt"
+	"regexp"
+	"strings"
+
+	"github.com/dustin/go-humanize"
+
+	"github.com/kylin-autopilot/kylin-autopilot/agent/human"
+	"github.com/kylin-autopilot/kylin-autopilot/agent/summary"
+)
+
+// StatusText is where things stand, for a terminal. What needs attention comes last, where it stays in sight.
+func (r Report) StatusText() string {
+	parts := []string{table("", r.Runs())}
+	for _, p := range r.Projects {
+		parts = append(parts, r.projectText(p))
+	}
+	return strings.Join(append(parts, r.attentionText()), "\n")
+}
+
+func (r Report) projectText(p Project) string {
+	facts := [][]string{{"Last run", "none yet"}}
+	if p.LastRun != nil {
+		facts[0][1] = p.LastRun.String()
+	}
+	if p.Shapes() > 0 {
+		facts = append(facts, []string{"Shapes", fmt.Sprintf("%s of %s hit an index", comma(p.Accelerated()), comma(p.Shapes()))})
+	}
+	if p.Hits > 0 {
+		facts = append(facts, []string{"Saved", fmt.Sprintf("an estimated %s on %s since %s", duration(p.Saved), human.Count(p.Hits, "query"), p.Since)})
+	}
+	for _, j := range p.Jobs {
+		facts = append(facts, []string{"Building", fmt.Sprintf("%s: %s job %s is %s, submitted %s", j.Model, j.Kind, j.ID, j.Status, r.When(j.Submitted))})
+	}
+	reasons := [][]string{{"REASON", "SHAPES", "PUSHDOWN", "SUCH AS", "MEANING"}}
+	for _, s := range p.Standing {
+		reasons = append(reasons, []string{ReasonName(s.Reason), comma(s.Shapes), duration(s.Time), s.Costliest.String(), s.Reason.Meaning()})
+	}
+	models := [][]string{{"MODEL", "STATE", "DATA AGE", "INDEXES", "SIZE", ""}}
+	for _, m := range p.Models {
+		age, note := "-", ""
+		if !m.Loaded.IsZero() {
+			age = duration(m.Age)
+		}
+		if m.Is() {
+			note = summary.Explain(m.Cause)
+		}
+		models = append(models, []string{m.Name, m.State(), age, comma(m.Indexes), human.Size(m.Storage), note})
+	}
+	text := human.Line(p.Name) + "\n" + table("  ", facts)
+	for _, rows := range [][][]string{reasons, models} {
+		if len(rows) > 1 {
+			text += "\n" + table("  ", rows)
+		}
+	}
+	return text
+}
+
+func (r Report) attentionText() string {
+	if len(r.Attention) == 0 {
+		return "Nothing needs attention.\n"
+	}
+	var rows [][]string
+	for _, a := range r.Attention {
+		next := a.Next
+		if a.Shape != 0 {
+			next += fmt.Sprintf(" See `why %s`.", a.Shape)
+		}
+		rows = append(rows, []string{string(a.Kind), joined(": ", a.Subject(), a.Text)}, []string{"", next})
+	}
+	return "Needs attention\n" + table("  ", rows)
+}
+
+func comma[N int | int64](n N) string { return humanize.Comma(int64(n)) }
+
+var trailingBlanks = regexp.MustCompile(`(?m) +$`)
+
+func table(indent string, rows [][]string) string {
+	var text strings.Builder
+	for line := range strings.Lines(trailingBlanks.ReplaceAllString(human.Table(rows), "")) {
+		text.WriteString(indent + line)
+	}
+	return text.String()
+}
