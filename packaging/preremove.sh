@@ -11,6 +11,10 @@ for unit in $units; do
 	systemctl disable "$unit" 2>/dev/null || true # the machine may have no systemd
 done
 
+# With no password, no state and the sample's settings, it was never set up.
+[ -s /etc/kylin-autopilot/password ] || [ -n "$(ls /var/lib/kylin-autopilot)" ] ||
+	! cmp -s /etc/kylin-autopilot/autopilot.ini /usr/share/kylin-autopilot/autopilot.ini || exit 0
+
 echo "kylin-autopilot: taking the agent's models offline, since nothing will refresh them."
 runuser -u kylin-autopilot -- /usr/bin/kylin-autopilot stand-down || cat >&2 <<'END'
 kylin-autopilot: WARNING: stand-down failed. Any AUTOPILOT_* model that is still online answers
