@@ -32,7 +32,7 @@ type Advice struct {
 	Project   string           `json:"project"`
 	Findings  []advise.Finding `json:"findings"`
 	Unsampled []string         `json:"unsampled_tables"` // nothing is known of their columns' values
-	Actions   []summary.Action `json:"actions,omitzero"` // taken for sampling
+	Actions   []summary.Action `json:"actions,omitzero"` // with sampling, which also guards the models as a run does
 }
 
 // Advise looks for ways to make the builds of one project, or of all, cheaper. It changes nothing, unless
@@ -68,12 +68,14 @@ func (p *project) advise(ctx context.Context, sample bool) (*Advice, error) {
 		return nil, err
 	}
 	advice := &Advice{Project: p.result.Name}
-	if sample {
+	if tables := p.unsampled(facts); sample && len(tables) > 0 {
 		// A table that could not be sampled takes nothing from the advice on the others.
-		p.fail(p.sample(ctx, p.unsampled(facts)))
+		p.fail(p.sample(ctx, tables))
 		if facts.Tables, err = p.api.Tables(ctx); err != nil {
-			return nil, err
+			return nil, cmp.Or(context.Cause(ctx), err)
 		}
+	}
+	if sample {
 		advice.Actions = p.result.Actions
 	}
 	advice.Findings, advice.Unsampled = facts.Findings(), p.unsampled(facts)

@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"strings"
 
 	"github.com/kylin-autopilot/kylin-autopilot/agent/human"
 	"github.com/kylin-autopilot/kylin-autopilot/agent/plan"
@@ -75,16 +74,15 @@ func (r review) costlyMeasures() (findings []Finding) {
 		holding := where(r.built, func(x plan.Index) bool { return slices.Contains(x.Measures, measure.Name) })
 		f := Finding{Kind: CostlyMeasure, Subject: r.model.Name, Bytes: sizeOf(holding)}
 		in := human.Count(len(holding), "index")
-		switch ranked := columns[1:]; { // the first of a TopN's is what it sums
+		switch {
 		case len(holding) == 0:
 			continue
 		case precise && r.values(columns[0]) > dictionaryValues:
 			f.Evidence = fmt.Sprintf("%s, in %s, is a precise COUNT DISTINCT, which needs a global dictionary. %s.", measure.Name, in, r.sampled(columns[0]))
 			f.Next = "If an error of about 1% will do, change it to the approximate form, hllc(14). Otherwise " + memory
 			dictionaries = append(dictionaries, len(findings))
-		case !precise && len(where(ranked, r.isLow)) < len(ranked):
-			f.Evidence = fmt.Sprintf("%s, in %s, is a TopN, which keeps a ranking of %s in every row, and in memory during a build.",
-				measure.Name, in, strings.Join(ranked, ", "))
+		case !precise && !r.ranksFew(columns):
+			f.Evidence = fmt.Sprintf("%s, in %s, is a TopN, which keeps a ranking in every row, and in memory during a build.", measure.Name, in)
 			f.Next = "Keep it only in the indexes that ranking queries read, or " + memory
 		default:
 			continue
@@ -96,4 +94,9 @@ func (r review) costlyMeasures() (findings []Finding) {
 		findings[i].Time = share(r.model.Builds.stage(stageDictionary).total, 1, len(dictionaries))
 	}
 	return findings
+}
+
+// ranksFew reports whether a TopN is known to rank few values. Its first column is the one that it sums.
+func (r review) ranksFew(columns []string) bool {
+	return len(columns) == 2 && r.isLow(columns[1])
 }
