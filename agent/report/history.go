@@ -7,6 +7,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/kylin-autopilot/kylin-autopilot/agent/advise"
 	"github.com/kylin-autopilot/kylin-autopilot/agent/human"
 	"github.com/kylin-autopilot/kylin-autopilot/agent/ledger"
 	"github.com/kylin-autopilot/kylin-autopilot/agent/plan"
@@ -19,6 +20,7 @@ import (
 const (
 	topShapes  = 50
 	topDrops   = 50
+	topAdvice  = 50
 	topEntries = 200
 	topSQL     = 2000 // characters
 	fewestDays = 14
@@ -26,12 +28,13 @@ const (
 
 // History is what the agent did in a project over [state] keep, and what came of it.
 type History struct {
-	BuildTime summary.Seconds `json:"build_seconds"`
-	Storage   int64           `json:"bytes"` // of the agent's models
-	Days      []Day           `json:"days"`  // without gaps, up to today
-	Costliest Top[Shape]      `json:"costliest_shapes"`
-	Drops     Top[Drop]       `json:"coming_drops"`
-	Journal   Top[Entry]      `json:"journal"` // newest first
+	BuildTime summary.Seconds     `json:"build_seconds"`
+	Storage   int64               `json:"bytes"` // of the agent's models
+	Days      []Day               `json:"days"`  // without gaps, up to today
+	Costliest Top[Shape]          `json:"costliest_shapes"`
+	Drops     Top[Drop]           `json:"coming_drops"`
+	Advice    Top[advise.Finding] `json:"advice"`  // as of the last run in which a job finished
+	Journal   Top[Entry]          `json:"journal"` // newest first
 }
 
 // Day is one day's queries, and how often the agent acted.
@@ -85,12 +88,14 @@ type Entry struct {
 func (p *Project) addHistory(from source) error {
 	var errs [5]error
 	var worth map[string]plan.Worth
+	var advice map[string][]advise.Finding
 	var activity []ledger.Activity
 	h := &History{Drops: from.comingDrops()}
 	worth, errs[0] = from.book.Worth(from.since)
 	activity, errs[1] = from.book.Activity(from.since)
 	h.Costliest, errs[2] = from.costliest(p.Shapes())
 	h.Journal, errs[3] = from.journal()
+	advice, errs[4] = ledger.Advice.All(from.book)
 	if err := errors.Join(errs[:]...); err != nil {
 		return err
 	}
@@ -100,6 +105,7 @@ func (p *Project) addHistory(from source) error {
 	for _, m := range p.Models {
 		h.Storage += m.Storage
 	}
+	h.Advice = topOf(advice[""], topAdvice, len(advice[""]))
 	h.Days = calendar(p.days, activity, from.now)
 	p.History, p.Models = h, from.paidBack(worth)
 	return nil

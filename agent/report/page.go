@@ -1,6 +1,8 @@
 package report
 
 import (
+	"bufio"
+	"cmp"
 	"crypto/sha256"
 	_ "embed"
 	"encoding/base64"
@@ -43,7 +45,6 @@ var page = sync.OnceValue(func() *template.Template {
 		"comma":    comma[int],
 		"comma64":  comma[int64],
 		"name":     ReasonName,
-		"describe": describe,
 		"chart":    chartOf,
 		"bar":      bar,
 		"scales":   scalesOf,
@@ -55,7 +56,10 @@ var page = sync.OnceValue(func() *template.Template {
 })
 
 // WriteHTML writes a report from [Load] as one page that needs no other file.
-func (r Report) WriteHTML(w io.Writer) error { return page().Execute(w, r) }
+func (r Report) WriteHTML(w io.Writer) error {
+	buffered := bufio.NewWriter(w)
+	return cmp.Or(page().Execute(buffered, r), buffered.Flush())
+}
 
 // scales holds, for each table, the value that fills a bar.
 type scales struct{ Shape, Model, Standing summary.Seconds }

@@ -8,7 +8,6 @@ import (
 	"github.com/dustin/go-humanize"
 
 	"github.com/kylin-autopilot/kylin-autopilot/agent/human"
-	"github.com/kylin-autopilot/kylin-autopilot/agent/summary"
 )
 
 // StatusText is where things stand, for a terminal. What needs attention comes last, where it stays in sight.
@@ -40,14 +39,11 @@ func (r Report) projectText(p Project) string {
 	}
 	models := [][]string{{"MODEL", "STATE", "DATA AGE", "INDEXES", "SIZE", ""}}
 	for _, m := range p.Models {
-		age, note := "-", ""
+		age := "-"
 		if !m.Loaded.IsZero() {
 			age = duration(m.Age)
 		}
-		if m.Is() {
-			note = summary.Explain(m.Cause)
-		}
-		models = append(models, []string{m.Name, m.State(), age, comma(m.Indexes), human.Size(m.Storage), note})
+		models = append(models, []string{m.Name, m.State(), age, comma(m.Indexes), human.Size(m.Storage), explained(m.Cause)})
 	}
 	text := human.Line(p.Name) + "\n" + table("  ", facts)
 	for _, rows := range [][][]string{reasons, models} {

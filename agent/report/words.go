@@ -22,6 +22,14 @@ func ReasonName(r reason.Reason) string { return cmp.Or(string(r), "new") }
 
 func describe(c plan.Cause) string { return cmp.Or(c.Detail, c.Reason.Meaning()) }
 
+// explained is empty if there is no cause.
+func explained(c plan.Cause) string {
+	if !c.Is() {
+		return ""
+	}
+	return summary.Explain(c)
+}
+
 func shorten(text string, characters int) string {
 	for i := range text {
 		if characters--; characters < 0 {
@@ -88,9 +96,4 @@ func (a Attention) Subject() string { return joined(" ", a.Project, a.Model) }
 func (e Entry) Verb() string { return summary.Verb(e.Kind, e.State) }
 
 // Text says why it happened, and what came of it.
-func (e Entry) Text() string {
-	if !e.Is() {
-		return e.Note
-	}
-	return joined("; ", summary.Explain(e.Cause), e.Note)
-}
+func (e Entry) Text() string { return joined("; ", explained(e.Cause), e.Note) }
