@@ -42,7 +42,7 @@ func (f Facts) Triage(s workload.Shape) (Step, workload.Verdict) {
 			return Leave, s.Verdict
 		}
 	}
-	if !s.Verified.IsZero() && !s.Last.After(s.Verified) {
+	if s.Last.Before(s.Verified) {
 		return f.stillAccelerated(s, m)
 	}
 	if cause := f.unwanted(s); cause.Is() {

@@ -1,0 +1,161 @@
+package agent_test
+
+import (
+	"testing"
+	"time"
+
+	"github.com/kylin-autopilot/kylin-autopilot/agent/config"
+	"github.com/kylin-autopilot/kylin-autopilot/agent/reason"
+	"github.com/kylin-autopilot/kylin-autopilot/kylinapi/kylintest"
+)
+
+func TestARepeatedKeyMeansNoModelOrOffline(t *testing.T) {
+	scenario(t, func(s *scene) {
+		s.sales.SetRepeatedKeys("DW.SHOPS", true)
+		s.ask(leftJoin)
+		s.runQuietly()
+		s.wantReason(leftJoin, reason.KeyNotUnique)
+		for _, model := range []string{ownModel, "", ownModel} {
+			s.sales.SetRepeatedKeys("DW.SHOPS", model == "")
+			s.days(1)
+			s.wantModel(leftJoin, model)
+		}
+		s.wantJobs("BUILD:FINISHED REFRESH:FINISHED")
+		if snapshots := s.sales.Snapshots(); len(snapshots) > 0 {
+			s.Errorf("got %+v", snapshots)
+		}
+	})
+}
+
+func TestARepeatedKeyHoldsBackOnlyTheShapesThatJoin(t *testing.T) {
+	scenario(t, func(s *scene) {
+		s.sales.SetRepeatedKeys("DW.SHOPS", true)
+		s.ask(leftJoin, byRegion)
+		s.run()
+		s.wantModel(byRegion, ownModel)
+		s.wantModel(leftJoin, "")
+	})
+}
+
+func TestATableThatTurnsOutLiveLosesItsModelUntilSubmitted(t *testing.T) {
+	scenario(t, func(s *scene) {
+		const today = "select city, sum(amount) from dw.orders where dt = current_date group by city"
+		s.ask("select city, dt, sum(amount) from dw.orders group by city, dt")
+		s.run()
+		s.wantModel(today, ownModel)
+		s.days(2, today)
+		s.wantModel(today, "")
+		s.succeeded(s.agent().Submit(s.Context(), "", []string{today}))
+		s.days(1, today)
+		s.wantModel(today, ownModel)
+	})
+}
+
+func TestAModelTurnsStaleWhileTheRunWaits(t *testing.T) {
+	scenario(t, func(s *scene) {
+		s.sales.AddModel(kylintest.ModelSpec{Name: "THEIRS", Fact: "DW.RETURNS", Indexes: []kylintest.IndexSpec{{SQL: returned}}})
+		s.ask(byRegion)
+		staleAt := s.run().RunAgainBy
+		time.Sleep(time.Until(staleAt) - 5*time.Minute)
+		s.kylin.SetFaults(kylintest.Faults{SlowBuild: func(kylintest.Build) time.Duration { return 5 * time.Minute }})
+		_, err := s.sales.Refresh("ADMIN", "THEIRS")
+		s.must(err)
+		var meanwhile kylintest.Answer
+		time.AfterFunc(time.Until(staleAt)+15*time.Second, func() { meanwhile = s.sales.Route(byRegion) })
+		s.run()
+		if s.wantModel(byRegion, ownModel); meanwhile.Engine != "HIVE" {
+			s.Errorf("past stale_after, got %+v", meanwhile)
+		}
+	})
+}
+
+func TestStandDownAndReturn(t *testing.T) {
+	scenario(t, func(s *scene) {
+		s.ask(byRegion)
+		s.run()
+		s.succeeded(s.agent().StandDown(s.Context(), ""))
+		s.ask(byRegion, byCity)
+		s.wantModel(byRegion, "")
+		s.run()
+		s.wantReason(byRegion, reason.Accelerated)
+		s.wantReason(byCity, reason.Accelerated)
+	})
+}
+
+func TestASwitchOffDiscardsTheAgentsJobAndSwitchingOnHandsBack(t *testing.T) {
+	scenario(t, func(s *scene) {
+		s.ask(byRegion)
+		time.AfterFunc(time.Minute, func() { s.must(s.sales.SetOnline("ADMIN", ownModel, false)) })
+		s.run()
+		s.wantHeld(s.runQuietly(), reason.SwitchedOff)
+		s.must(s.sales.SetOnline("ADMIN", ownModel, true))
+		s.run()
+		s.wantJobs("BUILD:DISCARDED BUILD:FINISHED")
+		s.wantReason(byRegion, reason.Accelerated)
+	})
+}
+
+func TestANewIndexRidesOnADueRefresh(t *testing.T) {
+	scenario(t, func(s *scene) {
+		s.days(1, byRegion)
+		s.days(1, byCity)
+		s.wantJobs("BUILD:FINISHED REFRESH:FINISHED")
+		s.wantModel(byCity, ownModel)
+	})
+}
+
+func TestRefreshingPeoplesModels(t *testing.T) {
+	scenario(t, func(s *scene) {
+		indexes := []kylintest.IndexSpec{{SQL: byCity}, {SQL: byRegion, Unbuilt: true}}
+		s.sales.AddModel(kylintest.ModelSpec{Name: "FULL", Fact: "DW.ORDERS", Indexes: indexes})
+		s.sales.AddModel(kylintest.ModelSpec{Name: "OFF", Fact: "DW.ORDERS", Indexes: indexes, Offline: true})
+		s.sales.AddModel(kylintest.ModelSpec{Name: "DAILY", Fact: "DW.RETURNS", Indexes: []kylintest.IndexSpec{{SQL: returned}},
+			PartitionColumn: "RETURNS.DT", Segments: []kylintest.Range{{From: time.Now().Add(-aDay), To: time.Now()}}})
+		s.settings.Models.Refresh = config.Patterns{"*"}
+		s.runQuietly()
+		time.Sleep(aDay)
+		s.wantHeld(s.run(), reason.Partitioned)
+		s.wantJobs("REFRESH:FINISHED")
+		s.wantModel(byRegion, "")
+	})
+}
+
+func TestMinChangeSkipsARefreshButNeverPastStaleAfter(t *testing.T) {
+	scenario(t, func(s *scene) {
+		s.settings.Models.MinChange, s.settings.Models.StaleAfter = 0.15, 4*aDay
+		s.days(1, byRegion)
+		s.sales.Load("DW.ORDERS", 100_000)
+		s.days(2)
+		s.wantJobs("BUILD:FINISHED")
+		s.days(1)
+		s.wantJobs("BUILD:FINISHED REFRESH:FINISHED")
+		s.sales.Load("DW.ORDERS", 200_000)
+		s.days(1)
+		s.wantJobs("BUILD:FINISHED REFRESH:FINISHED REFRESH:FINISHED")
+	})
+}
+
+func TestVacantIndexesAreRefusedAfterTheStaleCheck(t *testing.T) {
+	scenario(t, func(s *scene) {
+		s.ask(byRegion)
+		s.run()
+		s.sales.Configure(kylintest.Settings{Overrides: map[string]string{"kylin.query.index-match-rules": "use-vacant-indexes"}})
+		time.Sleep(4 * aDay)
+		s.runFails("use-vacant-indexes")
+		s.wantModel(byRegion, "")
+	})
+}
+
+func TestAgesGoByKylinsClock(t *testing.T) {
+	for _, skew := range []time.Duration{-5 * aDay, 5 * aDay} {
+		t.Run(skew.String(), func(t *testing.T) {
+			play(t, kylintest.Options{Now: func() time.Time { return time.Now().Add(skew) }}, func(s *scene) {
+				s.ask(byRegion)
+				s.run()
+				s.runQuietly()
+				s.days(1)
+				s.wantJobs("BUILD:FINISHED REFRESH:FINISHED")
+			})
+		})
+	}
+}
