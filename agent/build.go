@@ -45,6 +45,11 @@ func (p *project) build(ctx context.Context, only scope) error {
 	err := p.book.EachShape(func(s workload.Shape) {
 		if only.has(s) && (s.Reason == reason.Building || !only.everything()) {
 			b.waiting[s.ModelID] += s.Time
+			for _, m := range p.known.Awaited(s) {
+				if m.ID != s.ModelID {
+					b.waiting[m.ID] += s.Time
+				}
+			}
 		}
 	})
 	if err != nil {

@@ -129,12 +129,21 @@ func (f Facts) Awaits(m Ref) workload.Verdict { return f.verdict(Cause{Reason: r
 func (f Facts) Refuse(c Cause) workload.Verdict { return f.verdict(c, Ref{}) }
 
 // Unbuilt reports whether a shape may be waiting for an index that the agent has yet to build.
-func (f Facts) Unbuilt(s workload.Shape) bool {
+func (f Facts) Unbuilt(s workload.Shape) bool { return len(f.Awaited(s)) > 0 }
+
+// Awaited lists the models whose next build a shape may be waiting for.
+func (f Facts) Awaited(s workload.Shape) (models []*Model) {
+	if s.Reason != reason.Building {
+		return nil
+	}
 	tables := sqlshape.Read(s.Sample, f.Kylin.DefaultDatabase).Tables
-	others := len(tables) > 1 // subqueries can spread a shape over several models
-	return s.Reason == reason.Building && slices.ContainsFunc(f.Models, func(m *Model) bool {
-		return (m.ID == s.ModelID || others && m.Online() && slices.Contains(tables, m.Record.Graph.Fact)) && len(m.Owed()) > 0
-	})
+	others := len(tables) > 1 // subqueries and unions can spread a shape over several models
+	for _, m := range f.Models {
+		if (m.ID == s.ModelID || others && m.Online() && slices.Contains(tables, m.Record.Graph.Fact)) && len(m.Owed()) > 0 {
+			models = append(models, m)
+		}
+	}
+	return models
 }
 
 // Verified judges Kylin's answer to whether a shape hits an index.
