@@ -49,7 +49,7 @@ func readText(name string) (string, error) {
 	}
 	switch {
 	case errors.Is(err, fs.ErrPermission):
-		return "", errors.New("permission denied; run the command as the file's owner, with sudo -u")
+		return "", errors.New("permission denied; run the command as the service's user, with sudo -u kylin-autopilot")
 	case err != nil:
 		return "", cmp.Or(errors.Unwrap(err), err)
 	case len(data) > maxFileSize:

@@ -5,12 +5,14 @@ import (
 	"io"
 	"log/slog"
 	"os"
+	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/kylin-autopilot/kylin-autopilot/agent"
 	"github.com/kylin-autopilot/kylin-autopilot/agent/config"
 	"github.com/kylin-autopilot/kylin-autopilot/agent/human"
+	"github.com/kylin-autopilot/kylin-autopilot/agent/notify"
 	"github.com/kylin-autopilot/kylin-autopilot/agent/summary"
 )
 
@@ -39,6 +41,9 @@ func (app *app) settings() (config.Settings, error) {
 	settings, err := config.Load(app.configs, os.Getenv)
 	if err != nil {
 		return settings, agent.Usagef("%w", err)
+	}
+	if err := notify.Check(settings.Notify.URL); err != nil {
+		return settings, agent.Usagef("%s: [notify] url: %w", strings.Join(app.configs, ", "), err)
 	}
 	return settings, nil
 }

@@ -41,3 +41,11 @@ func (h journalHandler) Handle(ctx context.Context, r slog.Record) error {
 func (h journalHandler) WithAttrs(attrs []slog.Attr) slog.Handler {
 	return journalHandler{h.Handler.WithAttrs(attrs), h.out, h.mu}
 }
+
+// errorPrefix starts each line of the error that ends the program. The journal adds the name itself.
+func errorPrefix() string {
+	if toJournal, _ := journal.StderrIsJournalStream(); toJournal {
+		return fmt.Sprintf("<%d>", journal.PriErr)
+	}
+	return "kylin-autopilot: "
+}

@@ -40,7 +40,7 @@ func execute(args []string) int {
 	}
 	if !errors.Is(err, errShown) {
 		for line := range strings.Lines(strings.TrimSpace(err.Error())) {
-			fmt.Fprintln(os.Stderr, "kylin-autopilot:", strings.TrimSpace(human.Line(line)))
+			fmt.Fprint(os.Stderr, errorPrefix(), strings.TrimSpace(human.Line(line)), "\n")
 		}
 	}
 	switch _, usage := errors.AsType[agent.UsageError](err); {
