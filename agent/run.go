@@ -140,7 +140,7 @@ func (p *project) run(ctx context.Context) error {
 	if err := p.accelerate(ctx, scope{}, p.recommend); err != nil || !harvested {
 		return err
 	}
-	return p.steps(ctx, p.prune, p.expire)
+	return p.steps(ctx, p.prune, p.expire, p.noteAdvice)
 }
 
 // accelerate takes shapes from the ledger to a verified index.

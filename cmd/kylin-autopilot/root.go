@@ -90,6 +90,10 @@ Exit status: 0 done, 1 something failed, 2 bad usage or settings, 75 another run
 	root.AddCommand(
 		checkCommand(app),
 		demoCommand(app),
+		statusCommand(app),
+		whyCommand(app),
+		reportCommand(app),
+		adviseCommand(app),
 		submitCommand(app),
 		retryCommand(app),
 		standDownCommand(app),
