@@ -102,6 +102,7 @@ type request struct {
 	moved  string // from Paths
 	public bool
 	slow   bool
+	last   bool // on its connection, which Kylin breaks afterwards without saying so
 	query  url.Values
 	body   any
 }
@@ -168,6 +169,9 @@ func (c *Client) exchange(ctx context.Context, r request, read func(*http.Respon
 	req := c.rest.R().SetContext(ctx).SetQueryParamsFromValues(query).SetHeader("Accept", acceptInternal)
 	if r.public {
 		req.SetHeader("Accept", acceptPublic)
+	}
+	if r.last {
+		req.SetHeader("Connection", "close")
 	}
 	if r.body != nil {
 		body, err := json.Marshal(r.body, lenient)

@@ -119,7 +119,7 @@ func (p *Project) DeleteModel(ctx context.Context, modelID string) error {
 
 // BackupModel returns a zip of the model's definition, which Kylin's Import Model takes.
 func (p *Project) BackupModel(ctx context.Context, modelName string) (zip []byte, err error) {
-	r := request{method: http.MethodPost, path: "metastore/backup/models", public: true, query: p.params(), body: struct {
+	r := request{method: http.MethodPost, path: "metastore/backup/models", public: true, last: true, query: p.params(), body: struct {
 		Names     []string `json:"names"`
 		Overrides bool     `json:"export_over_props"`
 	}{[]string{modelName}, true}}
