@@ -30,7 +30,7 @@ var tables = []kylintest.Table{
 		column("STORE_ID", "integer", 640), column("REGION", "varchar(32)", 9), column("CITY", "varchar(64)", 210), column("FORMAT", "varchar(16)", 3),
 	}},
 	{Name: "DW.PRODUCTS", Rows: 48_000, Columns: []kylintest.Column{
-		column("PRODUCT_ID", "integer", 48_000), column("CATEGORY", "varchar(32)", 24), column("BRAND", "varchar(64)", 850),
+		column("PRODUCT_ID", "varchar(12)", 48_000), column("CATEGORY", "varchar(32)", 24), column("BRAND", "varchar(64)", 850),
 	}},
 	{Name: "DW.STOCK", Rows: 150e6, Bytes: 18 << 30, Columns: []kylintest.Column{
 		column("STOCK_DATE", "date", 400), column("WAREHOUSE", "varchar(32)", 14), column("PRODUCT_ID", "integer", 48_000),
@@ -61,8 +61,6 @@ func column(name, sqlType string, cardinality int64) kylintest.Column {
 type cluster struct {
 	*kylintest.Project
 	kylin *kylintest.Kylin
-	// invoicedTo is where the INVOICES model's last segment ends.
-	invoicedTo time.Time
 }
 
 // newCluster has its tables and two models that people made. Builds are quicker than life by the factor speed.
@@ -70,7 +68,7 @@ func newCluster(now func() time.Time, speed time.Duration) *cluster {
 	k := kylintest.New(kylintest.Options{Now: now, Costs: kylintest.Costs{Pushdown: pushdownTime, IndexHit: 400 * time.Millisecond,
 		Build: func(b kylintest.Build) []kylintest.Stage { return buildStages(b, speed) }}})
 	k.SetUser(kylintest.User{Name: account, Password: password})
-	c := &cluster{k.AddProject(projectName, kylintest.Settings{DefaultDatabase: "DW"}), k, now().Truncate(day).Add(-day)}
+	c := &cluster{k.AddProject(projectName, kylintest.Settings{DefaultDatabase: "DW"}), k}
 	c.Grant(account, kylintest.Admin)
 	for _, table := range tables {
 		table.Sampled = true
@@ -82,7 +80,6 @@ func newCluster(now func() time.Time, speed time.Duration) *cluster {
 	}})
 	byStatus := []string{"INVOICES.INVOICE_DATE", "INVOICES.STATUS"}
 	c.AddModel(kylintest.ModelSpec{Name: "INVOICES", Owner: modeller, Fact: "DW.INVOICES", Loaded: loaded,
-		PartitionColumn: "INVOICES.INVOICE_DATE", Segments: []kylintest.Range{{From: c.invoicedTo.Add(-730 * day), To: c.invoicedTo}},
 		Indexes: []kylintest.IndexSpec{
 			{Dimensions: byStatus, Measures: []string{"SUM(INVOICES.TOTAL)", "SUM(INVOICES.TAX)"}, Usage: 1900},
 			{Dimensions: byStatus, Measures: []string{"SUM(INVOICES.TOTAL)"}, Usage: 240}, // redundant beside the first
@@ -102,22 +99,20 @@ func pushdownTime(sql string, read []kylintest.Table) time.Duration {
 // buildStages has the flat table grow with the fact table and its joins, and the last stage with the indexes.
 func buildStages(b kylintest.Build, speed time.Duration) []kylintest.Stage {
 	scan := time.Minute + time.Duration(b.Tables[0].Bytes>>20)*5*time.Millisecond
-	return kylintest.Stages((scan+scan*time.Duration(len(b.Tables)-1)/4)/speed, scan/20/speed)(b)
+	stages := kylintest.Stages((scan+scan*time.Duration(len(b.Tables)-1)/2)/speed, scan/20/speed)(b)
+	stages[0].Duration += 2 * time.Minute / speed // Spark's start-up
+	return stages
 }
 
-// loadNightly adds a day's rows to the fact tables, and has the owner of the two models load them.
+// loadNightly adds a day's rows to the tables, and has the owner of the two models load them.
 func (c *cluster) loadNightly() error {
 	for _, table := range tables {
-		c.Load(table.Name, table.Rows/1000)
+		c.Load(table.Name, table.Rows/500)
 	}
-	from := c.invoicedTo
-	c.invoicedTo = from.Add(day)
-	_, err := c.LoadRange(modeller, "INVOICES", kylintest.Range{From: from, To: c.invoicedTo})
-	if err == nil {
-		_, err = c.Refresh(modeller, "RETURNS")
-	}
-	if err != nil {
-		return fmt.Errorf("the simulated nightly load: %w", err)
+	for _, model := range []string{"INVOICES", "RETURNS"} {
+		if _, err := c.Refresh(modeller, model); err != nil {
+			return fmt.Errorf("the simulated nightly load: %w", err)
+		}
 	}
 	return nil
 }

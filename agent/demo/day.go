@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/kylin-autopilot/kylin-autopilot/agent/advise"
 	"github.com/kylin-autopilot/kylin-autopilot/agent/human"
 	"github.com/kylin-autopilot/kylin-autopilot/agent/summary"
 )
@@ -18,13 +19,14 @@ type Day struct {
 	// Waited is how long other people's jobs kept the first build back.
 	Waited summary.Seconds `json:"waited_seconds"`
 	// Before is how long a day's queries took before the run, and After how long the same ones take after it.
-	Before summary.Seconds `json:"query_seconds_before"`
-	After  summary.Seconds `json:"query_seconds_after"`
+	Before summary.Seconds  `json:"query_seconds_before"`
+	After  summary.Seconds  `json:"query_seconds_after"`
+	Advice []advise.Finding `json:"advice"`
 }
 
 // FirstDay simulates a day of queries, and has the agent run once.
 func FirstDay(ctx context.Context, progress func(string)) (d Day, err error) {
-	s, err := newSimulation(1, progress)
+	s, err := newSimulation(1, time.Second, progress)
 	if err != nil {
 		return d, err
 	}
@@ -36,7 +38,11 @@ func FirstDay(ctx context.Context, progress func(string)) (d Day, err error) {
 	d.Waited = summary.SecondsOf(s.firstBuild().Sub(d.Started))
 	s.clock.set(s.first.Add(day))
 	d.After = summary.SecondsOf(s.askAllDay(0, s.clock.Now()))
-	return d, nil
+	advice, err := s.agent.Advise(ctx, "", false)
+	for _, project := range advice {
+		d.Advice = append(d.Advice, project.Findings...)
+	}
+	return d, err
 }
 
 func (s *simulation) firstBuild() time.Time {
@@ -55,5 +61,13 @@ func (d Day) Text() string {
 	b.WriteString(d.Run.Text())
 	fmt.Fprintf(&b, "\nThe run took %s, and first waited %s for somebody else's jobs.\n", human.Duration(d.Ended.Sub(d.Started)), human.Duration(d.Waited.Duration()))
 	fmt.Fprintf(&b, "Asked again, the day's queries take %s instead of %s.\n", human.Duration(d.After.Duration()), human.Duration(d.Before.Duration()))
-	return b.String()
+	b.WriteString("\n`advise` finds ways to make the builds cheaper. The largest of each kind, with what is at stake:\n")
+	var rows [][]string
+	seen := map[advise.Kind]bool{}
+	for _, f := range d.Advice {
+		if !seen[f.Kind] {
+			seen[f.Kind], rows = true, append(rows, []string{"  " + strings.ReplaceAll(string(f.Kind), "_", " "), f.Subject, f.Stake()})
+		}
+	}
+	return b.String() + human.Table(rows)
 }

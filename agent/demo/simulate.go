@@ -20,10 +20,10 @@ type simulation struct {
 }
 
 // newSimulation starts early enough for the last of so many daily runs to lie in the past.
-func newSimulation(runs int, progress func(string)) (*simulation, error) {
+func newSimulation(runs int, stride time.Duration, progress func(string)) (*simulation, error) {
 	const runAt, longestRun = 6 * time.Hour, 3 * time.Hour
 	last := time.Now().Add(-runAt - longestRun).Truncate(day).Add(runAt)
-	s := &simulation{clock: &jumpingClock{}, first: last.Add(-time.Duration(runs-1) * day)}
+	s := &simulation{clock: &jumpingClock{stride: stride}, first: last.Add(-time.Duration(runs-1) * day)}
 	s.clock.set(s.first)
 	var err error
 	if s.stage, err = newStage(newCluster(s.clock.Now, 1), 0); err != nil {

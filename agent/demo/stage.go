@@ -45,13 +45,17 @@ func (s *stage) settingsFile() string { return filepath.Join(s.dir, "autopilot.i
 func (s *stage) close() error { return errors.Join(s.server.Close(), os.RemoveAll(s.dir)) }
 
 // jumpingClock moves only when somebody waits, and then at once.
-type jumpingClock struct{ nanos atomic.Int64 }
+type jumpingClock struct {
+	nanos atomic.Int64
+	// stride is the shortest jump. A long one saves the agent most of its polls.
+	stride time.Duration
+}
 
 func (c *jumpingClock) set(t time.Time) { c.nanos.Store(t.UnixNano()) }
 
 func (c *jumpingClock) Now() time.Time { return time.Unix(0, c.nanos.Load()).UTC() }
 
 func (c *jumpingClock) Sleep(ctx context.Context, d time.Duration) error {
-	c.nanos.Add(int64(max(d, 0)))
+	c.nanos.Add(int64(max(d, c.stride)))
 	return context.Cause(ctx)
 }

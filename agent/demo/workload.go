@@ -95,9 +95,13 @@ func (c *cluster) ask(user, sql string, at time.Time) (id string, took time.Dura
 }
 
 // askAllDay spreads the queries of the day with that number over 20 hours, up to an hour before end.
-// It returns how long they took in all.
+// It returns how long they took in all. Weekends are quiet, but the first day is the same whatever the date.
 func (c *cluster) askAllDay(number int, end time.Time) (total time.Duration) {
+	weekday := end.Add(-day).Weekday()
 	for i, h := range habits {
+		if number > 0 && (weekday == time.Saturday || weekday == time.Sunday) {
+			h.perDay /= 4
+		}
 		for n := 0; n < h.perDay && h.askedOn(number); n++ {
 			at := end.Add(-21*time.Hour + time.Duration(i)*time.Second + 20*time.Hour*time.Duration(n)/time.Duration(h.perDay))
 			_, took := c.ask(h.user, h.spell(n, at), at)

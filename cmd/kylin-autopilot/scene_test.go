@@ -73,6 +73,7 @@ func (s *scene) start(enterprise bool) (err error) {
 //	enterprise        start afresh as Kyligence Enterprise
 //	stop              stop listening
 //	skip DURATION     move Kylin's clock, which the agent goes by, ahead by so much: 96h
+//	password TEXT     change the password of the agent's account
 //	project NAME      have the verbs below act on this project, and not on sales
 //	role read|admin   set the agent's role
 //	mode on|off       switch recommendation mode
@@ -93,6 +94,8 @@ func (s *scene) command(ts *testscript.TestScript, args []string) {
 		d, err := time.ParseDuration(arg)
 		ts.Check(err)
 		s.skipped.Add(int64(d))
+	case "password":
+		s.kylin.SetUser(kylintest.User{Name: sceneAccount, Password: arg})
 	case "project":
 		s.project = s.projects[arg]
 	case "role":

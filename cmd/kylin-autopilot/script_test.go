@@ -9,10 +9,12 @@ import (
 	"maps"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/rogpeppe/go-internal/testscript"
 	"golang.org/x/text/encoding"
@@ -32,6 +34,7 @@ func TestMain(m *testing.M) { testscript.Main(m, map[string]func(){"kylin-autopi
 //	exits N PROGRAM ARG...  like exec, and the exit status must be N
 //	json                    require standard output to be one JSON value, and turn it into lines of PATH=VALUE
 //	resave FILE FORM...     save a file again with crlf, bom, utf16le or utf16be
+//	await PATTERN           wait until a background command has made a file, and set $FOUND to its path
 //	lock                    hold the run lock until the script ends
 func TestScripts(t *testing.T) {
 	testscript.Run(t, testscript.Params{
@@ -44,6 +47,7 @@ func TestScripts(t *testing.T) {
 			"exits":  positive(2, exits),
 			"json":   positive(0, flattenStdout),
 			"resave": positive(2, resave),
+			"await":  positive(1, await),
 			"lock":   positive(0, lock),
 		},
 	})
@@ -117,6 +121,16 @@ func resave(ts *testscript.TestScript, args []string) {
 		ts.Check(err)
 	}
 	ts.Check(os.WriteFile(ts.MkAbs(args[0]), []byte(text), 0o600))
+}
+
+func await(ts *testscript.TestScript, args []string) {
+	for deadline := time.Now().Add(time.Minute); time.Now().Before(deadline); time.Sleep(10 * time.Millisecond) {
+		if found, _ := filepath.Glob(ts.MkAbs(args[0])); len(found) > 0 {
+			ts.Setenv("FOUND", found[0])
+			return
+		}
+	}
+	ts.Fatalf("no %s appeared", args[0])
 }
 
 func lock(ts *testscript.TestScript, _ []string) {
