@@ -57,3 +57,15 @@ func (k Book) JournalLength() (entries int, err error) {
 	err = k.db.QueryRow("SELECT count(*) FROM journal WHERE project = ?", k.project).Scan(&entries)
 	return entries, k.explain(err)
 }
+
+// Notable is [Book.Journal] without the daily routine, which would bury the rest. Of the refreshes that
+// went well, it has only those that ended since a time.
+func (k Book) Notable(refreshesSince time.Time, limit int) ([]Entry, error) {
+	return collect(k.Ledger, func(rows *sql.Rows) (e Entry, err error) {
+		err = rows.Scan(&e.ID, asTime(&e.At), asDuration(&e.Patience), asJSON(&e.Action), (*string)(&e.State), &e.Note,
+			&e.Action.Model.ID, &e.Action.Model.Name, &e.Action.Job)
+		return e, err
+	}, `SELECT id, at, patience, action, state, note, model_id, model, job FROM outcomes CROSS JOIN journal ON id = entry
+		WHERE project = ?1 AND (kind <> 'refresh' OR state NOT IN ('done', 'finished') OR state = 'finished' AND at >= ?2)
+		ORDER BY entry DESC LIMIT ?3`, k.project, millis(refreshesSince), limit)
+}

@@ -127,7 +127,7 @@ func dateStep(days int) int {
 
 func (d Day) title() string {
 	text := fmt.Sprintf("%s\nPushed down: %s, %s\nSaved: about %s on %s", d.Date, human.Count(d.Pushdowns, "query"),
-		duration(d.PushdownTime), duration(d.Saved), human.Count(d.Hits, "query"))
+		total(d.PushdownTime), total(d.Saved), human.Count(d.Hits, "query"))
 	for _, lane := range lanes {
 		if n := lane.count(d); n > 0 {
 			text += fmt.Sprintf("\n%s: %d", lane.name, n)

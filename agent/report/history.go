@@ -21,7 +21,7 @@ const (
 	topShapes  = 50
 	topDrops   = 50
 	topAdvice  = 50
-	topEntries = 200
+	topEntries = 300
 	topSQL     = 2000 // characters
 	fewestDays = 14
 )
@@ -34,7 +34,7 @@ type History struct {
 	Costliest Top[Shape]          `json:"costliest_shapes"`
 	Drops     Top[Drop]           `json:"coming_drops"`
 	Advice    Top[advise.Finding] `json:"advice"`  // as of the last run in which a job finished
-	Journal   Top[Entry]          `json:"journal"` // newest first
+	Journal   Top[Entry]          `json:"journal"` // newest first, without the refreshes that went well over a day ago
 }
 
 // Day is one day's queries, and how often the agent acted.
@@ -191,7 +191,7 @@ func (s source) comingDrops() Top[Drop] {
 }
 
 func (s source) journal() (Top[Entry], error) {
-	found, err := s.book.Journal("", topEntries)
+	found, err := s.book.Notable(s.now.Add(-24*time.Hour), topEntries)
 	total, countErr := s.book.JournalLength()
 	entries := make([]Entry, len(found))
 	for i, e := range found {

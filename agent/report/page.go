@@ -40,6 +40,7 @@ var page = sync.OnceValue(func() *template.Template {
 		"date":     human.Date,
 		"size":     human.Size,
 		"duration": duration,
+		"total":    total,
 		"count":    human.Count[int],
 		"count64":  human.Count[int64],
 		"comma":    comma[int],
@@ -85,5 +86,5 @@ func bar(class, label string, value, full summary.Seconds) barView {
 	if value > 0 {
 		width = max(100*float64(value/full), 1)
 	}
-	return barView{class, label, fmt.Sprintf("%.1f%%", width), duration(value)}
+	return barView{class, label, fmt.Sprintf("%.1f%%", width), total(value)}
 }

@@ -17,6 +17,7 @@ import (
 // Report is what the ledger says at one moment.
 type Report struct {
 	At           time.Time   `json:"at"`
+	Simulated    bool        `json:"simulated,omitzero"` // for the demo to set, so that its page says so
 	Attention    []Attention `json:"attention"`
 	RunningSince time.Time   `json:"running_since,omitzero"`
 	LastRun      *Run        `json:"last_run"`

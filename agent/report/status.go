@@ -28,14 +28,14 @@ func (r Report) projectText(p Project) string {
 		facts = append(facts, []string{"Shapes", fmt.Sprintf("%s of %s hit an index", comma(p.Accelerated()), comma(p.Shapes()))})
 	}
 	if p.Hits > 0 {
-		facts = append(facts, []string{"Saved", fmt.Sprintf("an estimated %s on %s since %s", duration(p.Saved), human.Count(p.Hits, "query"), p.Since)})
+		facts = append(facts, []string{"Saved", fmt.Sprintf("an estimated %s on %s since %s", total(p.Saved), human.Count(p.Hits, "query"), p.Since)})
 	}
 	for _, j := range p.Jobs {
 		facts = append(facts, []string{"Building", fmt.Sprintf("%s: %s job %s is %s, submitted %s", j.Model, j.Kind, j.ID, j.Status, r.When(j.Submitted))})
 	}
 	reasons := [][]string{{"REASON", "SHAPES", "PUSHDOWN", "SUCH AS", "MEANING"}}
 	for _, s := range p.Standing {
-		reasons = append(reasons, []string{ReasonName(s.Reason), comma(s.Shapes), duration(s.Time), s.Costliest.String(), s.Reason.Meaning()})
+		reasons = append(reasons, []string{ReasonName(s.Reason), comma(s.Shapes), total(s.Time), s.Costliest.String(), s.Reason.Meaning()})
 	}
 	models := [][]string{{"MODEL", "STATE", "DATA AGE", "INDEXES", "SIZE", ""}}
 	for _, m := range p.Models {

@@ -73,7 +73,7 @@ func (q Query) outcome() string {
 
 func (s Shape) demand() (text string) {
 	if s.Pushdowns > 0 {
-		text = fmt.Sprintf("%s took %s, from %s to %s", human.Count(s.Pushdowns, "pushdown"), duration(s.Time), human.Time(s.First), human.Time(s.Last))
+		text = fmt.Sprintf("%s took %s, from %s to %s", human.Count(s.Pushdowns, "pushdown"), total(s.Time), human.Time(s.First), human.Time(s.Last))
 	}
 	if s.Submitted {
 		return joined("; ", text, "an administrator submitted it")

@@ -17,6 +17,14 @@ import (
 
 func duration(s summary.Seconds) string { return human.Duration(s.Duration()) }
 
+// total writes a sum of query or build time. It stays in hours, so that one can be set against another at a glance.
+func total(s summary.Seconds) string {
+	if d := s.Duration(); d >= 48*time.Hour {
+		return comma(int64(d/time.Hour)) + "h"
+	}
+	return duration(s)
+}
+
 // ReasonName is a reason's name, with one for a shape that no run has judged.
 func ReasonName(r reason.Reason) string { return cmp.Or(string(r), "new") }
 
