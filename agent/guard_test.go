@@ -159,3 +159,17 @@ func TestAgesGoByKylinsClock(t *testing.T) {
 		})
 	}
 }
+
+func TestARepeatedKeyKeepsQueriesOffATrustedModel(t *testing.T) {
+	scenario(t, func(s *scene) {
+		s.sales.SetRepeatedKeys("DW.SHOPS", true)
+		s.sales.AddModel(kylintest.ModelSpec{Name: "THEIRS", Fact: "DW.ORDERS", Dimensions: []string{"SHOPS.NAME"}, BaseIndexes: true,
+			Joins: []kylintest.Join{{Table: "DW.SHOPS", Left: true, ForeignKey: []string{"ORDERS.SHOP"}, PrimaryKey: []string{"SHOPS.ID"}}}})
+		s.sales.RecommendAdd("THEIRS", kylintest.IndexSpec{SQL: byCity})
+		s.settings.Models.Trust, s.settings.Models.Refresh = config.Patterns{"THEIRS"}, config.Patterns{"THEIRS"}
+		time.Sleep(aDay)
+		s.ask(byRegion)
+		s.wantHeld(s.runQuietly(), reason.KeyNotUnique)
+		s.wantReason(byRegion, reason.KeyNotUnique)
+	})
+}

@@ -13,7 +13,6 @@ import (
 	"github.com/kylin-autopilot/kylin-autopilot/agent/reason"
 	"github.com/kylin-autopilot/kylin-autopilot/agent/sqlshape"
 	"github.com/kylin-autopilot/kylin-autopilot/agent/workload"
-	"github.com/kylin-autopilot/kylin-autopilot/kylinapi"
 )
 
 // maxRefusedSaves ends the step when Kylin previews everything and saves nothing. Isolating one
@@ -162,32 +161,4 @@ func (p *project) forbidSnapshots(ctx context.Context, m *plan.Model) error {
 		return fmt.Errorf("cannot keep %s from making lookup snapshots, so it is not built: %w", m.Name, err)
 	}
 	return p.doAll(ctx, plan.AgainstSnapshots(m, has))
-}
-
-// recommend approves Kylin's pending additions one by one, so that a stale one spoils no other.
-func (p *project) recommend(ctx context.Context) error {
-	approved := 0
-	for _, wish := range p.facts().Wishes() {
-		action, cause := p.facts().Approval(wish, approved)
-		if !cause.Is() {
-			if m, _, err := p.look(ctx, wish.Model.ID); err != nil {
-				return err
-			} else if m == nil {
-				continue
-			}
-			action, cause = p.facts().Approval(wish, approved)
-		}
-		if cause.Is() {
-			p.hold(wish.Model, "recommended index", cause)
-			continue
-		}
-		approved++
-		// An item is out of date once an equal index exists, as when this run has just added it.
-		if err := p.do(ctx, action); !kylinapi.HasCode(err, kylinapi.CodeOutdated) && !errors.Is(err, errNoEffect) {
-			if err := p.carryOn(err); err != nil {
-				return err
-			}
-		}
-	}
-	return nil
 }

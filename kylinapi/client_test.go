@@ -87,7 +87,9 @@ func TestCalls(t *testing.T) {
 			func(p *kylinapi.Project) (any, error) { return nil, p.DeleteModel(ctx, "a/b?c") }, nil},
 		{"tags of any type", `{"total_size":3,"value":[{"id":"a","tag":"x"},{"id":"b","tag":{"k":1}},{"id":"c","tag":null}]}`,
 			`v4 GET /kylin/api/jobs?page_offset=0&page_size=200&project=p&reverse=true&sort_by=create_time&statuses=PENDING%2CRUNNING%2CERROR%2CSTOPPED&time_filter=4`,
-			func(p *kylinapi.Project) (any, error) { return result(kylinapi.Collect(p.Jobs(ctx, kylinapi.Unfinished))) },
+			func(p *kylinapi.Project) (any, error) {
+				return result(kylinapi.Collect(p.Jobs(ctx, kylinapi.Unfinished)))
+			},
 			[]kylinapi.Job{{ID: "a", Tag: "x"}, {ID: "b", Tag: `{"k":1}`}, {ID: "c"}}},
 		{"detection", `{"is_push_down":false,"realizations":[{"model_id":"m","model_alias":"M","layout_id":1,"index_type":"Agg Index"}]}`,
 			`v4 POST /kylin/api/query/detection {"project":"p","sql":"q"}`,

@@ -13,7 +13,7 @@ import (
 	"github.com/kylin-autopilot/kylin-autopilot/kylinapi"
 )
 
-// Work is the next job for a model: an Action, a Hold that keeps a due job back, or neither.
+// Work is the next step on a model: an Action, a Hold that keeps a due one back, or neither.
 type Work struct {
 	Action Action
 	Hold   Cause
@@ -40,19 +40,19 @@ func (f Facts) Work(m *Model, refreshed bool) Work {
 	var action Action
 	switch {
 	case refresh && !hold.Is() && (m.Segments[0].Indexes > 0 || !m.leftUnbuilt()):
-		action = f.refresh(m, owed)
+		action = a.refresh(m, owed)
 	case len(owed) == 0:
 		return Work{Hold: hold, Probes: a.probes}
 	case m.Record.Offline.Is() && !m.Record.Loaded.IsZero():
 		return Work{Hold: m.Record.Offline} // an index build would bring its old data back online
 	default:
-		if hold := f.refuseOwed(m, owed); hold.Is() {
+		if hold := a.refuseOwed(m, owed); hold.Is() {
 			return Work{Hold: hold}
 		}
 		action = f.buildOwed(m, owed)
 	}
-	if m.Own() {
-		if cause := a.repeatedKey(m.Model, tablesOf(m.Model)); cause.Reason == reason.KeyNotUnique && m.Online() {
+	if m.Own() || action.Kind == Refresh {
+		if cause := a.repeatedKey(m.Model, tablesOf(m.Model)); cause.Reason == reason.KeyNotUnique && m.Own() && m.Online() {
 			return Work{Action: Action{Kind: TakeOffline, Cause: cause, Model: m.Ref()}, Hold: cause}
 		} else if cause.Is() {
 			return Work{Hold: cause}
@@ -134,23 +134,23 @@ func (m *Model) replacementUnbuilt() bool {
 }
 
 // refresh builds owed indexes in the same job where it can, which saves reading the source twice.
-func (f Facts) refresh(m *Model, owed []Index) Action {
-	cause := Cause{reason.RefreshDue, "its data is " + human.Duration(f.Now.Sub(m.Segments[0].Created.Time())) + " old"}
+func (a *asking) refresh(m *Model, owed []Index) Action {
+	cause := Cause{reason.RefreshDue, "its data is " + human.Duration(a.Now.Sub(m.Segments[0].Created.Time())) + " old"}
 	if m.Record.Loaded.IsZero() {
 		cause = Cause{reason.Demand, "its first load"}
 	}
-	all := len(owed) > 0 && !m.leftUnbuilt() && !f.refuseOwed(m, owed).Is()
+	all := len(owed) > 0 && !m.leftUnbuilt() && !a.refuseOwed(m, owed).Is()
 	return Action{Kind: Refresh, Cause: cause, Model: m.Ref(), Segments: []string{m.Segments[0].ID}, AllIndexes: all}
 }
 
 // refuseOwed applies the rules for additions again, since trust may have lapsed. Once a base
 // index has been replaced, though, stopping half-way does the greater harm.
-func (f Facts) refuseOwed(m *Model, owed []Index) Cause {
+func (a *asking) refuseOwed(m *Model, owed []Index) Cause {
 	if m.Own() || slices.ContainsFunc(owed, func(x Index) bool { return x.Origin == indexopt.Base }) {
 		return Cause{}
 	}
 	for _, x := range owed {
-		if cause := f.refuseAddition(m, Addition{Index: x.Index}, 0, true); cause.Is() && !m.Record.Indexes[x.ID].Requested {
+		if cause := a.refuseAddition(m, Addition{Index: x.Index}, 0, true); cause.Is() && !m.Record.Indexes[x.ID].Requested {
 			return cause
 		}
 	}

@@ -29,21 +29,21 @@ func (f Facts) Wishes() (wishes []Wish) {
 	return wishes
 }
 
-// Approval returns the action for a wish, or why there is none. approved is how many this run has approved.
-func (f Facts) Approval(w Wish, approved int) (Action, Cause) {
-	m, add := w.Model, recommendedAddition(w.Recommendation)
-	if cause := f.refuseAddition(m, add, 0, m.Record.Submitted); cause.Is() {
-		return Action{}, cause
+// Approval plans for a wish. approved is how many this run has approved.
+func (f Facts) Approval(w Wish, approved int) Work {
+	a, m, add := asking{Facts: f}, w.Model, recommendedAddition(w.Recommendation)
+	if cause := a.refuseAddition(m, add, 0, m.Record.Submitted); cause.Is() {
+		return Work{Hold: cause}
 	}
 	// Inclusion would drop it again, and Kylin recommend it again.
 	if f.Settings.Optimize.Level > 0 && slices.ContainsFunc(m.Indexes, func(x Index) bool {
 		return x.Whole() && x.Origin == indexopt.Recommended && !add.Table && slices.Equal(x.Dimensions, add.Dimensions) && indexopt.Covers(x.Index, add.Index)
 	}) {
-		return Action{}, Cause{Reason: reason.Included}
+		return Work{Hold: Cause{Reason: reason.Included}}
 	}
 	if approved >= f.Settings.Optimize.MaxAdditions {
-		return Action{}, Cause{reason.OverBudget, "max_additions"}
+		return Work{Hold: Cause{reason.OverBudget, "max_additions"}}
 	}
 	cause := Cause{reason.Recommended, "an index on " + human.Count(len(add.Dimensions), "column")}
-	return Action{Kind: Approve, Cause: cause, Model: m.Ref(), Item: w.ID, Adds: []Added{add.on(m.ID)}}, Cause{}
+	return Work{Action: Action{Kind: Approve, Cause: cause, Model: m.Ref(), Item: w.ID, Adds: []Added{add.on(m.ID)}}, Probes: a.probes}
 }

@@ -47,7 +47,8 @@ func (m *Model) covered(x indexopt.Index) bool {
 
 // refuseAddition says why m may not gain an index. A covered index moves no query off pushdown, so it
 // needs no trust. scanned is the most that a query on the source is known to have read.
-func (f Facts) refuseAddition(m *Model, add Addition, scanned int64, submitted bool) Cause {
+func (a *asking) refuseAddition(m *Model, add Addition, scanned int64, submitted bool) Cause {
+	f := a.Facts
 	if cause := f.closed(m); cause.Is() || (!add.NewColumns && m.covered(add.Index)) {
 		return cause
 	}
@@ -58,8 +59,10 @@ func (f Facts) refuseAddition(m *Model, add Addition, scanned int64, submitted b
 		return Cause{reason.TooLarge, fmt.Sprintf("a new column would make %s read at least %s again", m.Name, human.Size(size))}
 	}
 	switch {
-	case f.trusted(m):
+	case m.Own(): // its keys are checked before each build
 		return Cause{}
+	case f.trusted(m):
+		return a.repeatedKey(m.Model, tablesOf(m.Model))
 	case add.NewColumns:
 		return f.needsTrust(m, "would gain columns, which replaces its base indexes for good, and would answer queries that now read live data")
 	}
