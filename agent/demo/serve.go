@@ -74,7 +74,7 @@ func (s Served) Text() string {
 		fmt.Fprintf(&b, "  kylin-autopilot -c \"$config\" %s\n", command)
 	}
 	for _, q := range s.Queries {
-		fmt.Fprintf(&b, "  kylin-autopilot -c \"$config\" why %s  # %s\n", q.ID, q.About)
+		fmt.Fprintf(&b, "  # %s\n  kylin-autopilot -c \"$config\" why %s\n", q.About, q.ID)
 	}
 	return b.String()
 }
