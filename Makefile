@@ -44,19 +44,23 @@ lint: ## run go vet and golangci-lint
 $(BINARY): go.mod go.sum $(shell find cmd agent kylinapi jobs -type f)
 	$(GO_BUILD) -o $@ ./cmd/$(NAME)
 
-# $(call stage,BINARY,DESTDIR,PREFIX) lays out an installation.
+# $(call stage,BINARY,DESTDIR,PREFIX) lays out an installation that every user can read, whatever the umask.
 define stage
-mkdir -p "$2$3/bin" "$2$3/lib/systemd/system" "$2$3/share/$(NAME)" "$2$3/share/doc/$(NAME)/docs" \
-	"$2$3/share/bash-completion/completions" "$2$3/share/zsh/site-functions" "$2$3/share/fish/vendor_completions.d"
-install -m 755 $1 "$2$3/bin/$(NAME)"
-for unit in systemd/*; do sed 's|/usr/bin/$(NAME)|$3/bin/$(NAME)|; s|/usr/share/|$3/share/|' $$unit > "$2$3/lib/systemd/system/$${unit##*/}" || exit; done
-install -m 644 configs/autopilot.ini configs/alerts.yml "$2$3/share/$(NAME)"
-install -m 755 packaging/setup.sh "$2$3/share/$(NAME)"
-install -m 644 LICENSE *.md "$2$3/share/doc/$(NAME)"
-cp -R docs/. "$2$3/share/doc/$(NAME)/docs"
-$(BINARY) completion bash > "$2$3/share/bash-completion/completions/$(NAME)"
-$(BINARY) completion zsh > "$2$3/share/zsh/site-functions/_$(NAME)"
-$(BINARY) completion fish > "$2$3/share/fish/vendor_completions.d/$(NAME).fish"
+set -e; umask 022; to="$2$3"; \
+mkdir -p "$$to/bin" "$$to/lib/systemd/system" "$$to/share/$(NAME)" "$$to/share/doc/$(NAME)/docs" \
+	"$$to/share/bash-completion/completions" "$$to/share/zsh/site-functions" "$$to/share/fish/vendor_completions.d"; \
+install -m 755 $1 "$$to/bin/$(NAME)"; \
+for unit in systemd/*; do \
+	sed 's|/usr/share/|$3/share/|; s|/usr/bin/|$3/bin/|' $$unit > "$$to/lib/systemd/system/$${unit##*/}"; \
+done; \
+install -m 644 configs/autopilot.ini configs/alerts.yml "$$to/share/$(NAME)"; \
+install -m 755 packaging/setup.sh "$$to/share/$(NAME)"; \
+install -m 644 LICENSE *.md "$$to/share/doc/$(NAME)"; \
+cp -R docs/. "$$to/share/doc/$(NAME)/docs"; \
+chmod -R a+rX "$$to/share/doc/$(NAME)"; \
+$(BINARY) completion bash > "$$to/share/bash-completion/completions/$(NAME)"; \
+$(BINARY) completion zsh > "$$to/share/zsh/site-functions/_$(NAME)"; \
+$(BINARY) completion fish > "$$to/share/fish/vendor_completions.d/$(NAME).fish"
 endef
 
 install: $(BINARY) ## install under DESTDIR and PREFIX (/usr/local)
@@ -69,7 +73,6 @@ package-%: $(BINARY)
 	GOOS=linux GOARCH=$* $(GO_BUILD) -o dist/$*/$(NAME) ./cmd/$(NAME)
 	$(call stage,dist/$*/$(NAME),dist/$*/tar,/usr/local)
 	$(call stage,dist/$*/$(NAME),dist/$*/package,/usr)
-	chmod -R u=rwX,go=rX dist/$*
 	tar --owner=0 --group=0 -czf dist/$(NAME)_$(VERSION)_linux_$*.tar.gz -C dist/$*/tar/usr/local bin lib share
 	ARCH=$* VERSION=$(VERSION) $(NFPM) package --config packaging/nfpm.yml --packager deb --target dist
 	ARCH=$* VERSION=$(VERSION) $(NFPM) package --config packaging/nfpm.yml --packager rpm --target dist

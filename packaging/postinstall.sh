@@ -8,7 +8,8 @@ if [ -d /run/systemd/system ]; then
 		echo "kylin-autopilot: the service did not start again; see journalctl -u kylin-autopilot" >&2
 fi
 
-if [ -z "$(ls /var/lib/kylin-autopilot)" ]; then
+# For a first installation dpkg passes "configure" and no old version, and rpm 1.
+if [ "$1${2:-}" = configure ] || [ "$1" = 1 ]; then
 	cat <<'END'
 kylin-autopilot is installed, and not started. Next:
   1. Set host, project, username and cron in /etc/kylin-autopilot/autopilot.ini
