@@ -68,7 +68,7 @@ func matters(run summary.Run) map[string]time.Duration {
 // Telegram, Lark and WeCom refuse a message of more than 4,096 bytes.
 const (
 	maxMessage = 3800
-	maxLine    = 300 // characters
+	maxLine    = 600 // characters
 )
 
 // inert swaps in look-alikes for what chats and HTML mail would take as tags, mentions and links.
