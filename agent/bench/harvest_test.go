@@ -60,15 +60,15 @@ func TestHarvestOneInTen(t *testing.T) {
 	const measure = "Harvest of 200,000 queries, one in ten pushed down: "
 	r := newRace(t, 200_000, 10)
 	gain, blog, agent := r.median(func(c cost) float64 { return c.Wall.Seconds() })
-	goal{measure + "time", "10x faster"}.measured(gain >= 10, "%.1fx faster (%.2f s against %.2f s)", gain, agent, blog)
+	goal{measure + "time", "10x faster"}.measured(t, gain >= 10, "%.1fx faster (%.2f s against %.2f s)", gain, agent, blog)
 	gain, blog, agent = r.median(func(c cost) float64 { return mebibytes(c.traffic) })
-	goal{measure + "traffic", "100x less"}.measured(gain >= 100, "%.0fx less (%.1f MiB against %.0f MiB)", gain, agent, blog)
+	goal{measure + "traffic", "100x less"}.measured(t, gain >= 100, "%.0fx less (%.1f MiB against %.0f MiB)", gain, agent, blog)
 }
 
 func TestHarvestAllPushedDown(t *testing.T) {
 	needGoals(t)
 	gain, blog, agent := newRace(t, 200_000, 1).median(func(c cost) float64 { return c.CPU.Seconds() })
-	goal{"Harvest of 200,000 queries, all pushed down: CPU", "2x less"}.measured(gain >= 2, "%.1fx less (%.2f s against %.2f s)", gain, agent, blog)
+	goal{"Harvest of 200,000 queries, all pushed down: CPU", "2x less"}.measured(t, gain >= 2, "%.1fx less (%.2f s against %.2f s)", gain, agent, blog)
 }
 
 // The server's filter and compression each save most of the traffic.
@@ -93,7 +93,7 @@ func (s *stage) liveRun(measure string) summary.Project {
 	if result.PushdownQueries != 1_000_000 {
 		s.t.Errorf("counted %d of a million queries", result.PushdownQueries)
 	}
-	goal{measure, "64 MiB of memory, 16 MiB of ledger"}.measured(memory <= 64 && disk <= 16,
+	goal{measure, "64 MiB of memory, 16 MiB of ledger"}.measured(s.t, memory <= 64 && disk <= 16,
 		"%.0f MiB of memory, %.1f MiB of ledger, %.1f s of CPU", memory, disk, c.CPU.Seconds())
 	return result
 }
@@ -133,5 +133,5 @@ func TestNearlyEveryQueryItsOwnShape(t *testing.T) {
 	if runs+result.Dropped != queries {
 		t.Errorf("the ledger has %d queries, and the run says that it dropped %d", runs, result.Dropped)
 	}
-	goal{"The same run: costliest shapes kept", "all"}.measured(kept == reports, "%d of the %d that ran 50 times each", kept, reports)
+	goal{"The same run: costliest shapes kept", "all"}.measured(t, kept == reports, "%d of the %d that ran 50 times each", kept, reports)
 }

@@ -61,7 +61,9 @@ func needGoals(t *testing.T) {
 type goal struct{ measure, want string }
 
 // measured records a figure that depends on the machine.
-func (g goal) measured(met bool, format string, args ...any) {
+func (g goal) measured(t *testing.T, met bool, format string, args ...any) {
+	t.Helper()
+	t.Logf(format, args...)
 	verdict := "**no**"
 	if met {
 		verdict = "yes"
@@ -72,8 +74,8 @@ func (g goal) measured(met bool, format string, args ...any) {
 // counted records a figure that is the same on every machine, and so can fail the test.
 func (g goal) counted(t *testing.T, met bool, format string, args ...any) {
 	t.Helper()
-	if g.measured(met, format, args...); !met {
-		t.Errorf("%s: %s; the goal is %s", g.measure, fmt.Sprintf(format, args...), g.want)
+	if g.measured(t, met, format, args...); !met {
+		t.Errorf("%s: the goal is %s", g.measure, g.want)
 	}
 }
 

@@ -61,13 +61,13 @@ func dryRun(t *testing.T, models, indexes int) cost {
 func TestPlanningAHugeModel(t *testing.T) {
 	needGoals(t)
 	c := dryRun(t, 1, 10_000)
-	goal{"A dry run on one model of 10,000 indexes", "under 1 s"}.measured(c.Wall < time.Second, "%.2f s, %.2f s of CPU", c.Wall.Seconds(), c.CPU.Seconds())
+	goal{"A dry run on one model of 10,000 indexes", "under 1 s"}.measured(t, c.Wall < time.Second, "%.2f s, %.2f s of CPU", c.Wall.Seconds(), c.CPU.Seconds())
 }
 
 func TestPlanningTenTimesTheModels(t *testing.T) {
 	needGoals(t)
 	few, many := dryRun(t, 200, 30), dryRun(t, 2000, 30)
 	wall, cpu, requests := ratio(many.Wall, few.Wall), ratio(many.CPU, few.CPU), ratio(many.requests, few.requests)
-	goal{"A dry run on 2,000 models, against 200", "about 10x each"}.measured(max(wall, cpu, requests) <= 11,
+	goal{"A dry run on 2,000 models, against 200", "about 10x each"}.measured(t, max(wall, cpu, requests) <= 11,
 		"%.1fx the time, %.1fx the CPU, %.1fx the requests", wall, cpu, requests)
 }

@@ -40,7 +40,7 @@ func TestReadingAFullLedger(t *testing.T) {
 	check(t, l.Close())
 
 	record := func(name string, took time.Duration) {
-		goal{name + " on 100,000 shapes and a year of journal", "under 1 s"}.measured(took < time.Second, "%.2f s", took.Seconds())
+		goal{name + " on 100,000 shapes and a year of journal", "under 1 s"}.measured(t, took < time.Second, "%.2f s", took.Seconds())
 	}
 	record("`status`", s.command("status").Wall)
 	record("`why`", s.command("why", s.acceleratedShape().String()).Wall)

@@ -36,7 +36,9 @@ func TestWide(t *testing.T) {
 			c, row := usual, 0
 			*larger.part(&c) *= 10
 			header = append(header, larger.name)
-			c.stage(t).everyCommand(func(name string, used cost) {
+			s := c.stage(t)
+			s.listen()
+			s.everyCommand(func(name string, used cost) {
 				t.Logf("%-20s %6.2f s, %5.2f s of CPU, %3.0f MiB, %5d requests", name, used.Wall.Seconds(), used.CPU.Seconds(), mebibytes(used.Memory), used.requests)
 				if row == len(rows) {
 					rows = append(rows, []string{name})
@@ -69,7 +71,6 @@ func (c scene) stage(t *testing.T) *stage {
 		addHistory(p, c.queries, func(int) kylintest.Query { return s.pushdown(s.oneOf(shapes)) })
 	}
 	s.addLatency()
-	s.listen()
 	return s
 }
 
