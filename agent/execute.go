@@ -173,6 +173,6 @@ func (p *project) tell(e ledger.Entry, took time.Duration) {
 		}
 	}
 	if e.State != summary.Planned {
-		p.log.Info(fmt.Sprint(a.Kind, " ", e.State), attrs...)
+		p.log.Info(summary.Verb(a.Kind, e.State), attrs...)
 	}
 }

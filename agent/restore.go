@@ -8,6 +8,7 @@ import (
 
 	"github.com/kylin-autopilot/kylin-autopilot/agent/ledger"
 	"github.com/kylin-autopilot/kylin-autopilot/agent/plan"
+	"github.com/kylin-autopilot/kylin-autopilot/agent/reason"
 	"github.com/kylin-autopilot/kylin-autopilot/agent/summary"
 	"github.com/kylin-autopilot/kylin-autopilot/kylinapi"
 )
@@ -46,7 +47,9 @@ func (a *Agent) Drop(ctx context.Context, c Choice) (summary.Run, error) {
 	return a.actOn(ctx, c, func(ctx context.Context, p *project, m *plan.Model) (err error) {
 		action, refused := p.facts().DropChosen(m, c.Indexes)
 		for _, id := range c.Indexes {
-			if cause := refused[id]; cause.Is() {
+			if cause := refused[id]; cause.Reason == reason.IndexDropped {
+				err = errors.Join(err, fmt.Errorf("nothing was dropped, because %s has no index %d; `indexes` lists those that it has", m.Name, id))
+			} else if cause.Is() {
 				err = errors.Join(err, fmt.Errorf("nothing was dropped, because of index %d: %s. %s", id, summary.Explain(cause), cause.Reason.Next()))
 			}
 		}

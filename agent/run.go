@@ -108,7 +108,7 @@ func (p *project) withinDeadline(ctx context.Context, work func(*project, contex
 // explain prefers preflight's account of a wrong project name or missing rights to the first refusal that they cause.
 func (p *project) explain(ctx context.Context, err error) error {
 	if p.refused(err) {
-		p.fail(p.preflight(ctx))
+		return cmp.Or(p.preflight(ctx), err)
 	}
 	return err
 }

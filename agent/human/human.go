@@ -35,7 +35,8 @@ func Duration(d time.Duration) string {
 
 // Count writes a number with its noun: 1 shape, 1,084 queries.
 func Count[N int | int64](n N, noun string) string {
-	return humanize.Comma(int64(n)) + " " + english.PluralWord(int(n), noun, "")
+	word := english.PluralWord(int(n), noun, "")
+	return humanize.Comma(int64(n)) + " " + strings.Replace(word, "indices", "indexes", 1) // as Kylin says
 }
 
 // Size writes a number of bytes.

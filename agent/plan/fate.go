@@ -206,7 +206,7 @@ func (f Facts) DropChosen(m *Model, ids []int64) (Action, map[int64]Cause) {
 	var dropped []Definition
 	for _, id := range ids {
 		if m.Index(id) == nil {
-			refused[id] = cmp.Or(j.frozen, Cause{reason.IndexDropped, m.Name + " has no such index"})
+			refused[id] = cmp.Or(j.frozen, Cause{Reason: reason.IndexDropped})
 			continue
 		}
 		x := *m.Index(id)

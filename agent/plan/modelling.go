@@ -94,9 +94,13 @@ func (b *Batch) add(c Candidate) {
 func (f Facts) complete(b Batch) Batch {
 	a := &b.Action
 	a.Fact = GraphOf(*b.model).Fact
-	a.Cause = Cause{reason.Demand, fmt.Sprintf("%s on %s took %s", human.Count(len(b.Shapes), "shape"), a.Fact, human.Duration(b.time()))}
+	demand := human.Count(len(b.Shapes), "shape") + " on " + a.Fact
+	for _, j := range b.model.Joins {
+		demand += " + " + j.Alias // tells models of one fact table apart before they have names
+	}
+	a.Cause = Cause{reason.Demand, demand + " took " + human.Duration(b.time())}
 	if b.time() == 0 && a.Submitted {
-		a.Cause = Cause{reason.Requested, human.Count(len(b.Shapes), "shape") + " on " + a.Fact}
+		a.Cause = Cause{reason.Requested, demand}
 	}
 	for _, s := range b.Shapes {
 		a.Shapes, a.SQL = append(a.Shapes, s.ID), append(a.SQL, s.Sample)

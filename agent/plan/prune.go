@@ -70,9 +70,16 @@ func dropAction(m *Model, dropped []Definition) Action {
 	}
 	var parts []string
 	for _, why := range slices.Sorted(maps.Keys(counts)) {
-		parts = append(parts, fmt.Sprintf("%s (%d)", why, counts[why]))
+		parts = append(parts, fmt.Sprint(counts[why], " ", why))
 	}
-	a.Detail = fmt.Sprintf("%s, %s: %s", human.Count(len(dropped), "index"), human.Size(size), strings.Join(parts, ", "))
+	what := human.Count(len(dropped), "index")
+	if len(dropped) == 1 {
+		what, parts = fmt.Sprint("index ", dropped[0].ID), []string{a.Reason.Meaning()}
+	}
+	a.Detail = fmt.Sprintf("%s, %s", what, human.Size(size))
+	if len(dropped) == 1 || len(counts) > 1 {
+		a.Detail += ": " + strings.Join(parts, ", ")
+	}
 	return a
 }
 

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"regexp"
 	"slices"
+	"strings"
 
 	"github.com/kylin-autopilot/kylin-autopilot/agent/reason"
 	"github.com/kylin-autopilot/kylin-autopilot/agent/sqlshape"
@@ -109,7 +110,9 @@ var missingTable = regexp.MustCompile(`(?i)(table|object) \S+ (is )?not found|ca
 
 // Unproposed judges a shape that is absent from a preview: Kylin rejects its SQL, or its index is defined.
 func (f Facts) Unproposed(s workload.Shape, v kylinapi.Validation) workload.Verdict {
-	if why, rejected := v.Rejected[s.Sample]; rejected && missingTable.MatchString(why) {
+	why, rejected := v.Rejected[s.Sample]
+	why, _, _ = strings.Cut(why, "while executing SQL") // what follows repeats the query
+	if why = strings.TrimSpace(why); rejected && missingTable.MatchString(why) {
 		return f.verdict(Cause{reason.TableNotLoaded, why}, Ref{})
 	} else if rejected {
 		return f.verdict(Cause{reason.Rejected, why}, Ref{})

@@ -35,18 +35,24 @@ func (r Run) Text() string {
 		p.write(&b, r.DryRun)
 	}
 	switch {
-	case r.DryRun:
+	case r.DryRun && slices.ContainsFunc(r.Projects, Project.checksSource):
 		b.WriteString("This was a dry run: nothing was changed, and no query was run to check sizes or keys.\n")
+	case r.DryRun:
+		b.WriteString("This was a dry run: nothing was changed.\n")
 	case r.Stopped:
 		b.WriteString("Stopped. The next run takes over any job that is still running.\n")
 	}
 	return b.String()
 }
 
+func (p Project) checksSource() bool {
+	return slices.ContainsFunc(p.Actions, func(a Action) bool { return a.Kind == plan.Create || a.Kind == plan.Refresh })
+}
+
 type line struct{ verb, model, text string }
 
 func (p Project) write(b *strings.Builder, dryRun bool) {
-	lines := slices.Concat(p.changes(), p.leftAlone())
+	lines := slices.Concat(p.changes(), p.leftAlone(dryRun))
 	switch {
 	case p.PushdownQueries > 0:
 		fmt.Fprintf(b, "%s: %s in %s took %s\n", p.Name, human.Count(p.PushdownQueries, "pushdown query"),
@@ -88,6 +94,9 @@ func (p Project) sum(match func(Group) bool) (total Group) {
 }
 
 func (g Group) size() string {
+	if g.Time == 0 { // submitted, and never pushed down
+		return human.Count(g.Shapes, "shape")
+	}
 	return human.Count(g.Shapes, "shape") + ", " + human.Duration(g.Time.Duration())
 }
 
@@ -134,10 +143,13 @@ func (p Project) progressOf(model string) string {
 			progress += "verified"
 		}
 	}
-	return fmt.Sprintf("%10s  %6s  %s", human.Count(served.Shapes, "shape"), human.Duration(served.Time.Duration()), progress)
+	if served.Time == 0 {
+		return served.size() + ", " + progress
+	}
+	return fmt.Sprintf("%-9s %6s  %s", human.Count(served.Shapes, "shape"), human.Duration(served.Time.Duration()), progress)
 }
 
-func (p Project) leftAlone() (lines []line) {
+func (p Project) leftAlone(dryRun bool) (lines []line) {
 	var left []reason.Reason
 	for _, g := range p.Groups {
 		switch {
@@ -148,9 +160,12 @@ func (p Project) leftAlone() (lines []line) {
 		}
 	}
 	for _, why := range left {
-		costliest := p.Groups[slices.IndexFunc(p.Groups, func(g Group) bool { return g.Reason == why })]
-		lines = append(lines, line{verb: "left", text: fmt.Sprintf("%s: %s; see `why %s`",
-			p.sum(func(g Group) bool { return g.Reason == why }).size(), Explain(plan.Cause{Reason: why}), costliest.Costliest)})
+		same := func(g Group) bool { return g.Reason == why }
+		text := p.sum(same).size() + ": " + Explain(plan.Cause{Reason: why})
+		if !dryRun { // which leaves nothing in the ledger for `why` to tell
+			text += fmt.Sprintf("; see `why %s`", p.Groups[slices.IndexFunc(p.Groups, same)].Costliest)
+		}
+		lines = append(lines, line{verb: "left", text: text})
 	}
 	for _, h := range p.Holds {
 		lines = append(lines, line{"held", h.Model, strings.TrimSpace(fmt.Sprintf("%s: %s. %s", h.What, Explain(h.Cause), h.Reason.Next()))})

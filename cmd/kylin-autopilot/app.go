@@ -26,6 +26,7 @@ type app struct {
 	project string
 
 	stdout io.Writer
+	width  int // at which text is wrapped, or 0
 	screen *screen
 }
 
@@ -74,7 +75,7 @@ func (app *app) print(result any, text func() string) error {
 		encoder.SetIndent("", "  ")
 		return encoder.Encode(result)
 	}
-	_, err := io.WriteString(app.stdout, text())
+	_, err := io.WriteString(app.stdout, human.Wrap(text(), app.width))
 	return err
 }
 

@@ -2,6 +2,7 @@ package main
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"fmt"
 	"os"
@@ -41,6 +42,7 @@ against it on a clock that jumps. It reads no settings, reaches no other server,
 			if err != nil {
 				return err
 			}
+			app.width = cmp.Or(app.width, 100) // it is for reading, wherever it goes
 			return app.print(day, day.Text)
 		},
 	}

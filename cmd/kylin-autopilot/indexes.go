@@ -60,7 +60,7 @@ run keeps or drops it, and why. It changes nothing. Models in [models] exclude a
 				result.Projects = append(result.Projects, filter.apply(inventory, time.Now()))
 			}
 			if len(inventories) > 0 {
-				err = app.print(result, func() string { return indexesText(result.Projects) })
+				err = app.print(result, func() string { return indexesText(result.Projects, filter.dropped) })
 			}
 			if failure != nil {
 				return failure
@@ -94,7 +94,7 @@ func (f indexFilter) apply(inventory agent.Inventory, now time.Time) projectInde
 	return p
 }
 
-func indexesText(projects []projectIndexes) string {
+func indexesText(projects []projectIndexes, dropped bool) string {
 	var text strings.Builder
 	for _, p := range projects {
 		rows := [][]string{{"MODEL", "ID", "ORIGIN", "SIZE", "USAGE", "LAST READ", "FATE", "COLUMNS"}}
@@ -115,7 +115,11 @@ func indexesText(projects []projectIndexes) string {
 		if p.Count > 0 {
 			text.WriteString(human.Table(rows))
 		}
-		fmt.Fprintf(&text, "%s: %s, %s; %d to go at the next run\n", human.Line(p.Project), human.Count(p.Count, "index"), human.Size(p.Size), p.Going)
+		ending := fmt.Sprint(p.Going, " to go at the next run")
+		if dropped {
+			ending = "`restore MODEL ID` brings one back"
+		}
+		fmt.Fprintf(&text, "%s: %s, %s; %s\n", human.Line(p.Project), human.Count(p.Count, "index"), human.Size(p.Size), ending)
 	}
 	return text.String()
 }

@@ -10,6 +10,7 @@ import (
 	"syscall"
 
 	"github.com/spf13/cobra"
+	"golang.org/x/term"
 
 	"github.com/kylin-autopilot/kylin-autopilot/agent"
 	"github.com/kylin-autopilot/kylin-autopilot/agent/human"
@@ -29,6 +30,7 @@ func execute(args []string) int {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
 	app := &app{stdout: os.Stdout, screen: newScreen(os.Stderr)}
+	app.width, _, _ = term.GetSize(int(os.Stdout.Fd())) // fails if there is no terminal
 	root := rootCommand(app)
 	root.SetArgs(args)
 	understood := false
@@ -38,15 +40,18 @@ func execute(args []string) int {
 	if err == nil || errors.Is(err, context.Canceled) {
 		return 0
 	}
+	if !understood {
+		// Cobra's own words, which take several lines to suggest a command.
+		fmt.Fprint(os.Stderr, errorPrefix(), human.Line(strings.Join(strings.Fields(err.Error()), " ")), "\n")
+		fmt.Fprintf(os.Stderr, "Usage: %s\nSee '%s --help'.\n", command.UseLine(), command.CommandPath())
+		return exitUsage
+	}
 	if !errors.Is(err, errShown) {
 		for line := range strings.Lines(strings.TrimSpace(err.Error())) {
 			fmt.Fprint(os.Stderr, errorPrefix(), strings.TrimSpace(human.Line(line)), "\n")
 		}
 	}
 	switch _, usage := errors.AsType[agent.UsageError](err); {
-	case !understood:
-		fmt.Fprintf(os.Stderr, "See '%s --help'.\n", command.CommandPath())
-		return exitUsage
 	case usage:
 		return exitUsage
 	case errors.Is(err, statedir.ErrLocked):
@@ -86,6 +91,7 @@ Exit status: 0 done, 1 something failed, 2 bad usage or settings, 75 another run
 	app.dryRunFlag(root)
 	app.projectFlag(root)
 	root.PersistentFlags().StringArrayVarP(&app.configs, "config", "c", []string{defaultConfig}, "read settings from `FILE`; repeat it, and later files win")
+	root.PersistentFlags().Lookup("config").DefValue = defaultConfig // without a list's brackets
 	root.PersistentFlags().BoolVar(&app.json, "json", false, "print results as JSON")
 	root.AddCommand(
 		checkCommand(app),

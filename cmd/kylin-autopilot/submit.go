@@ -1,8 +1,10 @@
 package main
 
 import (
+	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"os"
 	"strings"
 	"time"
@@ -32,6 +34,9 @@ The usual rules hold, except that a query needs no demand, and that its table ma
 			var queries []string
 			for _, name := range files {
 				found, err := readQueries(name)
+				if path, ok := errors.AsType[*fs.PathError](err); ok {
+					err = path.Err // the name comes below
+				}
 				if err != nil {
 					return agent.Usagef("%s: %w", name, err)
 				}
