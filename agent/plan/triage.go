@@ -111,7 +111,7 @@ var missingTable = regexp.MustCompile(`(?i)(table|object) \S+ (is )?not found|ca
 // Unproposed judges a shape that is absent from a preview: Kylin rejects its SQL, or its index is defined.
 func (f Facts) Unproposed(s workload.Shape, v kylinapi.Validation) workload.Verdict {
 	why, rejected := v.Rejected[s.Sample]
-	why, _, _ = strings.Cut(why, "while executing SQL") // what follows repeats the query
+	why, _, _ = strings.Cut(why, "while executing SQL:") // what follows repeats the query
 	if why = strings.TrimSpace(why); rejected && missingTable.MatchString(why) {
 		return f.verdict(Cause{reason.TableNotLoaded, why}, Ref{})
 	} else if rejected {
