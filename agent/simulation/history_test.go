@@ -1,0 +1,105 @@
+package simulation
+
+import (
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/kylin-autopilot/kylin-autopilot/kylinapi/kylintest"
+)
+
+// patience is longer than the agent's longest wait before it tries again, which is two weeks.
+const patience = 4 * week
+
+// stormThenCalm is a history: some runs with trouble, and then as many without as it takes to recover.
+func (w *world) stormThenCalm() {
+	w.drawScene()
+	w.after(time.Hour, w.everyNight)
+	storm := time.Duration(4+w.dice.IntN(4)) * w.rules.period
+	for range w.dice.IntN(12) {
+		w.after(w.between(0, storm), w.mishap)
+	}
+	for time.Since(w.born) < storm && w.violation == "" {
+		w.nextRun()
+	}
+	w.calmDown()
+	calm := time.Now()
+	for w.violation == "" {
+		if w.hindrances == 0 && !w.corrupt {
+			w.asPerson(w.handBack)
+			w.retryDeleted()
+		}
+		w.nextRun()
+		slow := w.stillSlow()
+		if len(slow) == 0 && w.hindrances == 0 && !w.corrupt {
+			break
+		}
+		if time.Since(calm) > patience+w.rules.staleAfter {
+			w.violate(recovers, "still pushed down %s after the last fault: %s", time.Since(calm).Round(day), strings.Join(slow, "; "))
+		}
+	}
+	w.tally["days"] = int(time.Since(w.born) / day)
+}
+
+func (w *world) calmDown() {
+	w.note("the faults stop")
+	w.stormy, w.odds, w.notLoading = false, odds{}, false
+	w.asPerson(func() {
+		w.project.StallUsage(false)
+		w.useVacantIndexes(false)
+		w.repeatKeys(false)
+	})
+}
+
+// handBack has people undo what the agent must not undo itself.
+func (w *world) handBack() {
+	for _, j := range w.jobs {
+		if l := w.jobLives[j.ID]; j.Status == "STOPPED" || j.Status == "ERROR" && !l.agents {
+			w.tried("", w.project.Steer("alice", j.ID, "DISCARD"))
+		}
+	}
+	for _, m := range w.models {
+		l := w.lives[m.ID]
+		// With no record of having taken a model offline, the agent has to assume that a person did.
+		if l.personOff || l.switchedOff.Before(w.forgotAt) {
+			w.switchOn(m.ID)
+		}
+		// Likewise an unbuilt index is a person's, unless the agent knows that it added it.
+		if slices.ContainsFunc(m.Indexes, func(x kylintest.Index) bool {
+			past := l.indexes[x.ID]
+			return len(x.BuiltIn) < len(m.Segments) && x.Status != "LOCKED" && past.agents && !l.own && past.since.Before(w.forgotAt)
+		}) {
+			w.tried(w.project.BuildMissing("alice", m.Name))
+		}
+	}
+}
+
+func (w *world) retryDeleted() {
+	for _, r := range w.asked {
+		if slices.Contains(w.everDeleted, r.table) && w.project.Route(r.sql).Model == "" {
+			w.retryReport(r)
+		}
+	}
+}
+
+// stillSlow lists the reports that the agent may accelerate, and has not.
+func (w *world) stillSlow() (slow []string) {
+	for _, r := range w.asked {
+		if w.curable(r) && w.project.Route(r.sql).Model == "" {
+			slow = append(slow, r.sql)
+		}
+	}
+	return slow
+}
+
+func (w *world) curable(r report) bool {
+	if r.incurable || r.table == clicks && w.goesLive {
+		return false
+	}
+	for _, m := range w.models {
+		if m.Fact == r.table && !w.lives[m.ID].own {
+			return !w.rules.exclude.match(m.Name) && w.trusted(m) && !closed(m)
+		}
+	}
+	return w.ownModels() < w.rules.maxModels
+}
