@@ -65,7 +65,7 @@ func (k Book) Notable(refreshesSince time.Time, limit int) ([]Entry, error) {
 		err = rows.Scan(&e.ID, asTime(&e.At), asDuration(&e.Patience), asJSON(&e.Action), (*string)(&e.State), &e.Note,
 			&e.Action.Model.ID, &e.Action.Model.Name, &e.Action.Job)
 		return e, err
-	}, `SELECT id, at, patience, action, state, note, model_id, model, job FROM outcomes CROSS JOIN journal ON id = entry
+	}, `SELECT id, at, patience, action, state, note, model_id, model, job FROM journal CROSS JOIN outcomes ON entry = id
 		WHERE project = ?1 AND (kind <> 'refresh' OR state NOT IN ('done', 'finished') OR state = 'finished' AND at >= ?2)
-		ORDER BY entry DESC LIMIT ?3`, k.project, millis(refreshesSince), limit)
+		ORDER BY at DESC, id DESC LIMIT ?3`, k.project, millis(refreshesSince), limit)
 }

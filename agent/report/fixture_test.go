@@ -22,7 +22,7 @@ const (
 	day     = 24 * time.Hour
 	literal = "Jane Roe"
 	// hostile stands for any name or message, in a page or on a terminal.
-	hostile = "</title></style><script>document.title='run'</script><img src=//127.0.0.1:1/x>\"'\x1b[2J"
+	hostile = "</title></style><script>document.title='run'</script><img src=x.png>\"'\x1b[2J"
 )
 
 var now = time.Date(2027, 3, 10, 12, 0, 0, 0, time.UTC)

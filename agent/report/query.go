@@ -55,6 +55,8 @@ func StoryOf(settings config.Settings, project string, q kylinapi.Query, now tim
 		if !q.IndexHit {
 			story.Findings = advise.JoinFindings(sqlshape.Read(q.SQL(), ""), nil)
 		}
+	case q.IndexHit && story.Verified.IsZero() && story.Query.At.After(story.Last): // a person has given it an index
+		story.Next = uncounted
 	case story.Reason != reason.Accelerated || q.IndexHit || !q.Succeeded:
 	case story.Query.At.Before(story.Verified):
 		story.Next = "Run the query again: it ran before its index was verified."

@@ -84,19 +84,24 @@ func TestStoryOfAQuery(t *testing.T) {
 	id, _, err := new(sqlshape.Shaper).Shape(sample(1), now)
 	f.must(err)
 	f.save(ownModel("M", nil), demand(id, sample(1), 3), verdict(id, day, reason.Accelerated, "", "M"))
+	left, _, err := new(sqlshape.Shaper).Shape(sample(3), now)
+	f.must(err)
+	f.save(demand(left, sample(3), 3), verdict(left, day, reason.TooLarge, "", ""))
 	ago := func(d time.Duration) kylinapi.Millis { return kylinapi.Millis(now.Add(-d).UnixMilli()) }
 	for want, change := range map[string]func(*kylinapi.Query){
-		"Wait for the next run":           func(*kylinapi.Query) {},
-		"before the history that":         func(q *kylinapi.Query) { q.Time = ago(day) },
-		"The query failed":                func(q *kylinapi.Query) { q.Succeeded = false },
-		"Add RDBMS to [pushdown] engines": func(q *kylinapi.Query) { q.Engine = "RDBMS" },
-		"without a pushdown":              func(q *kylinapi.Query) { q.Engine = "CONSTANTS" },
-		"exclude_users":                   func(q *kylinapi.Query) { q.User = "ETL" },
-		"the agent itself":                func(q *kylinapi.Query) { q.Text = "/* kylin-autopilot */ " + q.Text },
-		"nests parentheses":               func(q *kylinapi.Query) { q.Text = "select " + strings.Repeat("(", 300) },
-		"index 7 of THEIRS answered":      func(q *kylinapi.Query) { q.IndexHit, q.Hits = true, []kylinapi.Hit{{ModelName: "THEIRS", Index: 7}} },
-		"ran before its index":            func(q *kylinapi.Query) { q.Text, q.Time = sample(1), ago(2*day) },
-		"the next run looks at it again":  func(q *kylinapi.Query) { q.Text = sample(1) },
+		"Wait for the next run":            func(*kylinapi.Query) {},
+		"before the history that":          func(q *kylinapi.Query) { q.Time = ago(day) },
+		"The query failed":                 func(q *kylinapi.Query) { q.Succeeded = false },
+		"Add RDBMS to [pushdown] engines":  func(q *kylinapi.Query) { q.Engine = "RDBMS" },
+		"without a pushdown":               func(q *kylinapi.Query) { q.Engine = "CONSTANTS" },
+		"exclude_users":                    func(q *kylinapi.Query) { q.User = "ETL" },
+		"the agent itself":                 func(q *kylinapi.Query) { q.Text = "/* kylin-autopilot */ " + q.Text },
+		"nests parentheses":                func(q *kylinapi.Query) { q.Text = "select " + strings.Repeat("(", 300) },
+		"index 7 of THEIRS answered":       func(q *kylinapi.Query) { q.IndexHit, q.Hits = true, []kylinapi.Hit{{ModelName: "THEIRS", Index: 7}} },
+		"raise [pushdown] max_source_size": func(q *kylinapi.Query) { q.Text = sample(3) },
+		"it was not pushed down":           func(q *kylinapi.Query) { q.Text, q.IndexHit = sample(3), true },
+		"ran before its index":             func(q *kylinapi.Query) { q.Text, q.Time = sample(1), ago(2*day) },
+		"the next run looks at it again":   func(q *kylinapi.Query) { q.Text = sample(1) },
 	} {
 		q := kylinapi.Query{QueryID: "q1", Text: sample(2), Time: ago(time.Hour), Succeeded: true, Engine: "HIVE"}
 		change(&q)

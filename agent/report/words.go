@@ -97,8 +97,13 @@ func (run ProjectRun) String() string {
 	return read + "; " + cmp.Or(joined(", ", changes...), "nothing changed")
 }
 
-// Subject names the project and the model that an item is about.
-func (a Attention) Subject() string { return joined(" ", a.Project, a.Model) }
+// Subject names the project and the model that an item is about, unless its text begins with the model.
+func (a Attention) Subject() string {
+	if strings.HasPrefix(a.Text, a.Model+" ") {
+		return a.Project
+	}
+	return joined(" ", a.Project, a.Model)
+}
 
 // Verb says what happened.
 func (e Entry) Verb() string { return summary.Verb(e.Kind, e.State) }
