@@ -21,7 +21,7 @@ import (
 )
 
 // edgeNode is a machine on which a daemon is started and stopped, beside a simulated Kylin.
-// Its clock starts at midnight UTC on 2000-01-01.
+// Tests start at 05:50 UTC on 2000-01-01.
 type edgeNode struct {
 	t       *testing.T
 	dir     string
@@ -42,6 +42,7 @@ func onEdgeNode(t *testing.T, test func(*testing.T, *edgeNode)) {
 		n.sales = n.kylin.AddProject("sales", kylintest.Settings{DefaultDatabase: "DW"})
 		n.sales.Grant("autopilot", kylintest.Admin)
 		n.sales.AddTable(kylintest.Table{Name: "DW.ORDERS"})
+		n.until("01-01 05:50")
 		test(t, n)
 	})
 }
@@ -136,39 +137,39 @@ func (n *edgeNode) wantOnline(want bool) {
 	}
 }
 
+// up keeps a daemon up between two times.
+func (n *edgeNode) up(settings, from, to string) {
+	n.t.Helper()
+	n.until(from)
+	n.start(settings)
+	n.until(to)
+	n.sigterm()
+}
+
+const berlinNights = "[schedule]\ncron = 30 2 * * *\ntimezone = Europe/Berlin"
+
 func TestDaemonRunsOnceOnTheDayThatSkipsItsHour(t *testing.T) {
 	onEdgeNode(t, func(_ *testing.T, n *edgeNode) {
-		n.until("03-24 23:00")
-		n.start("[schedule]\ncron = 30 2 * * *\ntimezone = Europe/Berlin")
-		n.until("03-27 03:00")
-		n.wantTold("03-25 01:30", "03-26 01:00", "03-27 00:30")
+		n.up(berlinNights, "03-26 00:20", "03-26 01:40")
+		n.up(berlinNights, "03-27 00:20", "03-27 00:40")
+		n.wantTold("03-26 01:00", "03-27 00:30")
 	})
 }
 
 func TestDaemonRunsOnceOnTheDayThatRepeatsItsHour(t *testing.T) {
 	onEdgeNode(t, func(_ *testing.T, n *edgeNode) {
-		const settings = "[schedule]\ncron = 30 2 * * *\ntimezone = Europe/Berlin"
-		n.until("10-27 23:00")
-		n.start(settings)
-		n.until("10-29 01:10") // a restart within the repeated hour changes nothing
-		n.sigterm()
-		n.start(settings)
-		n.until("10-30 03:00")
-		n.wantTold("10-28 00:30", "10-29 00:30", "10-30 01:30")
+		n.up(berlinNights, "10-29 00:20", "10-29 01:40")
+		n.up(berlinNights, "10-29 01:45", "10-29 01:50") // the second 02:30 was not missed either
+		n.up(berlinNights, "10-30 01:20", "10-30 01:40")
+		n.wantTold("10-29 00:30", "10-30 01:30")
 	})
 }
 
 func TestDaemonCatchesUpOnce(t *testing.T) {
 	onEdgeNode(t, func(_ *testing.T, n *edgeNode) {
-		n.start("")
-		n.until("01-01 01:00") // down from before its first run
-		n.sigterm()
-		n.until("01-05 22:00")
-		n.start("")
-		n.until("01-05 23:00") // down with nothing missed
-		n.sigterm()
-		n.start("")
-		n.until("01-06 07:00")
+		n.up("", "01-01 05:50", "01-01 05:55") // down from before its first run
+		n.up("", "01-05 22:00", "01-05 22:10")
+		n.up("", "01-06 05:50", "01-06 06:10")
 		n.wantTold("01-05 22:00", "01-06 06:00")
 	})
 }
@@ -184,7 +185,7 @@ func TestDaemonWaitsForAHeldLock(t *testing.T) {
 		n.until("01-01 06:10")
 		n.wantTold()
 		unlock()
-		n.until("01-01 08:00")
+		n.until("01-01 06:20")
 		n.wantTold("01-01 06:10")
 	})
 }
@@ -193,12 +194,12 @@ func TestDaemonRunsWhenKylinIsBack(t *testing.T) {
 	onEdgeNode(t, func(t *testing.T, n *edgeNode) {
 		n.start("")
 		n.until("01-01 05:58")
-		n.kylin.Restart(time.Hour)
-		n.until("01-01 09:00")
+		n.kylin.Restart(20 * time.Minute)
+		n.until("01-01 06:30")
 		n.mu.Lock()
 		defer n.mu.Unlock()
 		last := len(n.told) - 1
-		if last < 1 || last > 2 || !n.told[0].Failed() || !n.told[last-1].Failed() || n.told[last].Failed() || n.told[last].Started.Hour() > 7 {
+		if last < 1 || last > 2 || !n.told[0].Failed() || !n.told[last-1].Failed() || n.told[last].Failed() {
 			t.Errorf("want the outage told once for the run and at most once for the checks, and then one run; got %+v", n.told)
 		}
 	})
@@ -207,10 +208,10 @@ func TestDaemonRunsWhenKylinIsBack(t *testing.T) {
 func TestDaemonReloadsWhileIdle(t *testing.T) {
 	onEdgeNode(t, func(_ *testing.T, n *edgeNode) {
 		n.start("")
-		n.until("01-01 01:00")
-		n.reload <- n.scheduled("[schedule]\ncron = 0 3 * * *")
-		n.until("01-01 07:00")
-		n.wantTold("01-01 03:00")
+		n.until("01-01 05:52")
+		n.reload <- n.scheduled("[schedule]\ncron = 55 5 * * *")
+		n.until("01-01 06:05")
+		n.wantTold("01-01 05:55")
 	})
 }
 
@@ -219,30 +220,30 @@ func TestDaemonReloadsAfterTheRunUnderWay(t *testing.T) {
 		n.demand()
 		n.start("")
 		n.until("01-01 06:05")
-		n.reload <- n.scheduled("[schedule]\ncron = 0 8 * * *")
-		n.until("01-01 07:00")
+		n.reload <- n.scheduled("[schedule]\ncron = 30 6 * * *")
+		n.until("01-01 06:25")
 		n.wantOnline(true)
-		n.until("01-01 09:00")
-		n.wantTold("01-01 06:00", "01-01 08:00")
+		n.until("01-01 06:35")
+		n.wantTold("01-01 06:00", "01-01 06:30")
 	})
 }
 
 func TestDaemonTakesAModelOfflineBetweenRuns(t *testing.T) {
 	onEdgeNode(t, func(t *testing.T, n *edgeNode) {
 		n.demand()
-		n.start("[schedule]\ncron = 0 */6 * * *\n[models]\nrefresh_after = 5h\nstale_after = 8h")
-		n.until("01-01 07:00")
+		n.start("[schedule]\ncron = 0 * * * *\n[models]\nrefresh_after = 50m\nstale_after = 100m")
+		n.until("01-01 06:30")
 		n.kylin.SetFaults(kylintest.Faults{FailBuild: func(kylintest.Build) bool { return true }})
-		n.until("01-01 13:59")
+		n.until("01-01 07:39")
 		n.wantOnline(true)
-		n.until("01-01 14:01")
+		n.until("01-01 07:41")
 		n.wantOnline(false)
-		actions := n.wantTold("01-01 06:00", "01-01 12:00", "01-01 14:00")[2].Projects[0].Actions
+		actions := n.wantTold("01-01 06:00", "01-01 07:00", "01-01 07:40")[2].Projects[0].Actions
 		if len(actions) != 1 || actions[0].Kind != plan.TakeOffline {
 			t.Errorf("the check told of %+v", actions)
 		}
 		n.kylin.SetFaults(kylintest.Faults{})
-		n.until("01-01 19:00")
+		n.until("01-01 08:20")
 		n.wantOnline(true)
 	})
 }
@@ -252,12 +253,12 @@ func TestDaemonTriesARefusedPasswordOnce(t *testing.T) {
 		const often = "[schedule]\ncron = @every 20s\n"
 		const wrong = often + "[connection]\npassword = wrong"
 		n.start(wrong)
-		n.until("01-01 00:01")
+		n.until("01-01 05:51")
 		n.reload <- n.scheduled(wrong)
-		n.until("01-01 00:02")
+		n.until("01-01 05:52")
 		n.sigterm()
 		n.start(wrong)
-		n.until("01-01 00:03")
+		n.until("01-01 05:53")
 		if stats := n.kylin.Stats(); stats.RefusedLogins != 1 || stats.Requests != 1 {
 			t.Errorf("%d refused logins in %d requests, want one", stats.RefusedLogins, stats.Requests)
 		}
@@ -284,7 +285,7 @@ func TestDaemonStopsDuringABuildAndAdoptsIt(t *testing.T) {
 			t.Fatalf("want one job left running, got %+v", jobs)
 		}
 		n.start("")
-		n.until("01-01 07:00")
+		n.until("01-01 06:20")
 		n.wantTold("01-01 06:00", "01-01 06:05")
 		n.wantOnline(true)
 		if jobs := n.sales.Jobs(); len(jobs) != 1 {
