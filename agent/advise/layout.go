@@ -80,19 +80,22 @@ func (r review) misfits(values int64, wanted func(use) []string, bad func(u use,
 			continue
 		}
 		holding := where(r.built, func(x plan.Index) bool { return slices.Contains(x.Dimensions, column) })
-		m, faulted := misfit{column: column}, map[int64]bool{}
+		m, faulted := misfit{column: column}, make([]bool, len(holding))
 		for _, u := range users[column] {
 			suffers := false
-			for _, x := range holding {
-				if (u.shape.Index == 0 || u.shape.Index == x.ID) && bad(u, x, column) {
-					suffers, faulted[x.ID] = true, true
+			for i := range holding {
+				news := !suffers || !faulted[i]
+				if news && (u.shape.Index == 0 || u.shape.Index == holding[i].ID) && bad(u, holding[i], column) {
+					if suffers = true; !faulted[i] {
+						faulted[i], m.indexes = true, append(m.indexes, holding[i])
+					}
 				}
 			}
 			if suffers {
 				m.shapes, m.queries, m.time = m.shapes+1, m.queries+u.shape.Runs+u.shape.Hits, m.time+u.shape.HitTime
 			}
 		}
-		if m.indexes = where(holding, func(x plan.Index) bool { return faulted[x.ID] }); len(m.indexes) > 0 {
+		if len(m.indexes) > 0 {
 			slices.SortStableFunc(m.indexes, func(a, b plan.Index) int { return cmp.Compare(b.Size, a.Size) })
 			found = append(found, m)
 		}
