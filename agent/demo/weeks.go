@@ -26,5 +26,7 @@ func Weeks(ctx context.Context, progress func(string)) (r report.Report, err err
 			return r, err
 		}
 	}
-	return report.Load(s.agent.Settings(), s.clock.Now())
+	r, err = report.Load(s.agent.Settings(), s.clock.Now())
+	r.Simulated = true
+	return r, err
 }

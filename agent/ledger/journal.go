@@ -56,16 +56,16 @@ func (k Book) Pending() ([]Entry, error) {
 	}, "SELECT id, at, patience, action FROM pending CROSS JOIN journal ON id = entry WHERE project = ? ORDER BY id", k.project)
 }
 
-// Journal returns the latest entries with an outcome, newest first: of one model, or of all if modelID is empty.
+// Journal returns a model's latest entries with an outcome, newest first.
 func (k Book) Journal(modelID string, limit int) ([]Entry, error) {
-	which := "?2 = ''"
-	if modelID != "" {
-		which = "model_id = ?2"
-	}
-	return collect(k.Ledger, func(rows *sql.Rows) (e Entry, err error) {
-		err = rows.Scan(&e.ID, asTime(&e.At), asDuration(&e.Patience), asJSON(&e.Action), (*string)(&e.State), &e.Note,
-			&e.Action.Model.ID, &e.Action.Model.Name, &e.Action.Job)
-		return e, err
-	}, `SELECT id, at, patience, action, state, note, model_id, model, job FROM outcomes CROSS JOIN journal ON id = entry
-		WHERE project = ?1 AND `+which+" ORDER BY entry DESC LIMIT ?3", k.project, modelID, limit)
+	return collect(k.Ledger, scanEntry, selectEntries+"outcomes CROSS JOIN journal ON id = entry WHERE project = ? AND model_id = ? ORDER BY entry DESC LIMIT ?",
+		k.project, modelID, limit)
+}
+
+const selectEntries = "SELECT id, at, patience, action, state, note, model_id, model, job FROM "
+
+func scanEntry(rows *sql.Rows) (e Entry, err error) {
+	err = rows.Scan(&e.ID, asTime(&e.At), asDuration(&e.Patience), asJSON(&e.Action), (*string)(&e.State), &e.Note,
+		&e.Action.Model.ID, &e.Action.Model.Name, &e.Action.Job)
+	return e, err
 }

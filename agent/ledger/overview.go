@@ -58,14 +58,10 @@ func (k Book) JournalLength() (entries int, err error) {
 	return entries, k.explain(err)
 }
 
-// Notable is [Book.Journal] without the daily routine, which would bury the rest. Of the refreshes that
-// went well, it has only those that ended since a time.
+// Notable returns the latest entries, newest first, without the daily routine that would bury the rest. Of the
+// refreshes that went well, it has only those that ended since a time.
 func (k Book) Notable(refreshesSince time.Time, limit int) ([]Entry, error) {
-	return collect(k.Ledger, func(rows *sql.Rows) (e Entry, err error) {
-		err = rows.Scan(&e.ID, asTime(&e.At), asDuration(&e.Patience), asJSON(&e.Action), (*string)(&e.State), &e.Note,
-			&e.Action.Model.ID, &e.Action.Model.Name, &e.Action.Job)
-		return e, err
-	}, `SELECT id, at, patience, action, state, note, model_id, model, job FROM journal CROSS JOIN outcomes ON entry = id
+	return collect(k.Ledger, scanEntry, selectEntries+`journal CROSS JOIN outcomes ON entry = id
 		WHERE project = ?1 AND (kind <> 'refresh' OR state NOT IN ('done', 'finished') OR state = 'finished' AND at >= ?2)
 		ORDER BY at DESC, id DESC LIMIT ?3`, k.project, millis(refreshesSince), limit)
 }

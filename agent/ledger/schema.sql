@@ -88,6 +88,7 @@ CREATE TABLE journal (
     kind     TEXT NOT NULL,
     action   TEXT NOT NULL
 );
+CREATE INDEX journal_by_time ON journal (project, at, id, kind);
 CREATE TABLE outcomes (
     entry    INTEGER PRIMARY KEY REFERENCES journal,
     state    TEXT NOT NULL,
