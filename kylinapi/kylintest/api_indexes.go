@@ -87,11 +87,8 @@ func listIndexes(c *call) any {
 
 func listPlanIndexes(c *call) any {
 	m := c.queryProject(Read).modelByID(c.required("model")).intact()
-	segments := m.segments
-	if ids := c.list("segment_id"); len(ids) > 0 {
-		segments = m.chosenSegments(ids, nil)
-	}
-	return c.indexPage(m, segments, "ids", false)
+	ids := c.list("segment_id") // an unknown one is no error: nothing is built in it
+	return c.indexPage(m, keep(m.segments, func(s *segment) bool { return passes(ids, s.id) }), "ids", false)
 }
 
 type entityReply struct {

@@ -118,14 +118,14 @@ func backUpModels(c *call) any {
 	var archive bytes.Buffer
 	files := zip.NewWriter(&archive)
 	store := func(folder, id string, content any) {
-		file, err := files.Create(fmt.Sprintf("%s/%s/%s.json", p.name, folder, id))
+		file, err := files.Create(folder + "/" + id + ".json")
 		if err != nil || json.NewEncoder(file).Encode(content) != nil {
 			crash()
 		}
 	}
 	for _, m := range collect(request.Names, func(name string) *model { return p.model(name).intact() }) {
-		store("model_desc", m.id, m.definition(false))
-		store("index_plan", m.id, m.indexPlan())
+		store("MODEL", m.id, m.definition(false))
+		store("INDEX_PLAN", m.id, m.indexPlan())
 		m.note(Change{By: c.account.Name, Kind: ModelBackedUp})
 	}
 	files.Close()

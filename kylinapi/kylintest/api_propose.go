@@ -214,8 +214,8 @@ func validateSQL(c *call) any {
 	valid, details := map[string][]string{}, []detail{}
 	for _, sql := range request.SQLs {
 		st := pr.project.read(sql)
-		if reason := st.rejection(); reason != "" {
-			details = append(details, detail{sql, []advice{{reason, "Please correct the SQL."}}})
+		if st.err != "" {
+			details = append(details, detail{sql, []advice{{st.rejection(), "Please modify it."}}})
 			continue
 		}
 		fitting := keep(pr.project.models, func(m *model) bool { return m.serving() && slices.ContainsFunc(st.needs, m.serves) })

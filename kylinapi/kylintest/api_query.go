@@ -76,7 +76,7 @@ func detectQuery(c *call) any {
 	var request queryRequest
 	c.decode(&request)
 	o := c.project(request.Project, Read).route(request.SQL, forcedToIndex)
-	missed := o.errorType == noRealization
+	missed := strings.HasPrefix(o.Err, noRealization)
 	if missed {
 		o.Err = ""
 	}

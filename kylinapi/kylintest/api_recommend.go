@@ -79,7 +79,7 @@ func (pp *proposal) detail(r *recommendation) *recDetail {
 	}
 	d.Dimensions = collect(item.Dimensions, func(each recDimension) recDependency {
 		content := map[string]string{"column": each.Dimension.Column, "data_type": each.DataType}
-		return dependency(each.Dimension.ID, each.Dimension.Name, each.New, content)
+		return dependency(each.Dimension.ID, each.Dimension.Column, each.New, content)
 	})
 	d.Measures = collect(item.Measures, func(each recMeasure) recDependency {
 		return dependency(each.Measure.ID, each.Measure.Name, each.New, each.Measure)

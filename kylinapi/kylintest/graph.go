@@ -117,7 +117,29 @@ func (g *graph) within(other *graph, innerOnly bool) bool {
 
 // serves reports whether a model's graph can answer a need: it has the same joins, and any others are left joins.
 func (g *graph) serves(n *need) bool {
-	return g.fact == n.fact && n.unsupported == "" && n.within(g, false) && g.within(&n.graph, true)
+	return g.fact == n.fact && n.within(g, false) && g.within(&n.graph, true)
+}
+
+// rootedAt is the need with another of its tables as the fact table, if inner joins lead there, and else the need itself.
+// Queries are matched to models this way. The proposer does not do it.
+func (n *need) rootedAt(fact *table) *need {
+	if n.fact == fact || n.tableOf(fact.shortName()) != fact {
+		return n
+	}
+	turned, rest := &need{graph{fact: fact}, n.layout, n.spans}, slices.Clone(n.edges)
+	for alias := fact.shortName(); alias != n.fact.shortName(); {
+		i := slices.IndexFunc(rest, func(e edge) bool { return e.alias == alias })
+		if rest[i].left {
+			return n
+		}
+		alias = aliasOf(rest[i].foreign[0])
+		turned.link(edge{table: n.tableOf(alias), alias: alias, foreign: rest[i].primary, primary: rest[i].foreign})
+		rest = slices.Delete(rest, i, i+1)
+	}
+	for _, e := range rest {
+		turned.link(e)
+	}
+	return turned
 }
 
 // absorb adds the joins of a need that g lacks.

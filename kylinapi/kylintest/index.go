@@ -55,6 +55,15 @@ func (c content) covers(other content) bool {
 	return c.detail == other.detail && containsAll(c.columns, other.columns)
 }
 
+// includes reports whether c is other with more measures or, for a table index, with more columns anywhere.
+func (c content) includes(other content) bool {
+	if len(c.columns) <= len(other.columns) || !c.covers(other) || !slices.Equal(c.shardBy, other.shardBy) {
+		return false
+	}
+	shared := keep(c.dimensions(), func(id int) bool { return !c.detail || slices.Contains(other.columns, id) })
+	return slices.Equal(shared, other.dimensions())
+}
+
 func containsAll(ids, wanted []int) bool {
 	return !slices.ContainsFunc(wanted, func(id int) bool { return !slices.Contains(ids, id) })
 }

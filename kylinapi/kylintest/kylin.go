@@ -45,6 +45,8 @@ type Kylin struct {
 	config     map[string]string
 	costs      Costs
 
+	spentConnections sync.Map // by the client's address
+
 	mu        sync.Mutex
 	now       time.Time // as of the last catching up
 	users     map[string]*account

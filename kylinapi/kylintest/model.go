@@ -59,16 +59,18 @@ func (p *Project) modelNamed(name string) *model {
 
 // model finds a model by name or id.
 func (p *Project) model(name string) *model {
-	if m := p.modelNamed(name); m != nil {
-		return m
+	m := find(p.models, func(m *model) bool { return strings.EqualFold(m.name, name) || m.id == name })
+	if m == nil {
+		refuse("KE-010002203", "Can't find model %q.", name)
 	}
-	return p.modelByID(name)
+	return m
 }
 
+// modelByID is for the web UI's calls, which do not check that the model exists.
 func (p *Project) modelByID(id string) *model {
 	m := find(p.models, func(m *model) bool { return m.id == id })
 	if m == nil {
-		refuse("KE-010002203", "Can't find model %q.", id)
+		crash()
 	}
 	return m
 }

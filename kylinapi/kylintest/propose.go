@@ -2,7 +2,9 @@ package kylintest
 
 import (
 	"fmt"
+	"regexp"
 	"slices"
+	"strings"
 )
 
 // proposal is what the proposer would do to one model. It is worked out on a draft.
@@ -44,19 +46,26 @@ func (pr *proposer) propose(sqls []string) {
 			pr.place(sql)
 		}
 	}
+	for _, pp := range pr.proposals {
+		pp.reduce()
+	}
 }
 
-// rejection is why the proposer can do nothing with a statement.
+var unknownName = regexp.MustCompile(`^(Object|Column) '([^']*)' not found`)
+
+// rejection words a statement's error as the proposer does, without the SQL.
 func (st *statement) rejection() string {
-	if n := find(st.needs, func(n *need) bool { return n.unsupported != "" }); n != nil {
-		return n.unsupported
+	if match := unknownName.FindStringSubmatch(st.err); match != nil {
+		kind := map[string]string{"Object": "table", "Column": "column"}[match[1]]
+		return fmt.Sprintf("Can’t find %s %q. Please check and try again.", kind, match[2])
 	}
-	return st.err
+	fault, _, _ := strings.Cut(st.err, "\n")
+	return "The SQL has syntax error: " + fault
 }
 
 func (pr *proposer) place(sql string) {
 	st := pr.project.read(sql)
-	if st.rejection() != "" {
+	if st.err != "" {
 		return
 	}
 	needs := keep(st.needs, func(n *need) bool {
@@ -118,20 +127,42 @@ func (pr *proposer) freeName(fact *table) string {
 	}
 }
 
-// add proposes an index unless an equal one is defined. One that merely covers it does not count.
+// add proposes an index unless an equal one is defined.
 func (pp *proposal) add(sql string, l layout) {
 	ix, added := pp.draft.define(pp.draft.admit(l), Recommended)
+	if added {
+		pp.items = append(pp.items, &proposedIndex{index: ix, layout: l})
+	}
+	pp.assign(ix, sql)
+}
+
+func (pp *proposal) assign(ix *index, sql string) {
 	item := find(slices.Concat(pp.items, pp.defined), func(item *proposedIndex) bool { return item.index == ix })
 	if item == nil {
-		item = &proposedIndex{index: ix, layout: l}
-		if added {
-			pp.items = append(pp.items, item)
-		} else {
-			pp.defined = append(pp.defined, item)
-		}
+		item = &proposedIndex{index: ix}
+		pp.defined = append(pp.defined, item)
 	}
 	if !slices.Contains(item.sqls, sql) {
 		item.sqls = append(item.sqls, sql)
+	}
+}
+
+// reduce withdraws each new index that another includes, built or not, and gives its SQL to the widest of those.
+// One that merely covers it does not count.
+func (pp *proposal) reduce() {
+	m := pp.draft
+	for _, item := range slices.Clone(pp.items) {
+		wider := keep(m.indexes, func(ix *index) bool { return ix.includes(item.content) })
+		if len(wider) == 0 {
+			continue
+		}
+		pp.items = slices.DeleteFunc(pp.items, func(other *proposedIndex) bool { return other == item })
+		m.indexes = slices.DeleteFunc(m.indexes, func(ix *index) bool { return ix == item.index })
+		delete(m.layouts, item.key())
+		widest := slices.MaxFunc(wider, func(a, b *index) int { return len(a.columns) - len(b.columns) })
+		for _, sql := range item.sqls {
+			pp.assign(widest, sql)
+		}
 	}
 }
 

@@ -14,7 +14,7 @@ type refusal struct {
 
 func (r *refusal) Error() string {
 	if r.code == "" {
-		return "KE-000000001(Unknown Error Code):" + r.message
+		return "KE-000000001(UNKNOWN ERRORCODE): " + r.message
 	}
 	return r.code + ": " + r.message
 }
@@ -28,7 +28,7 @@ func refuseWith(status int, code, format string, args ...any) {
 }
 
 // crash is an exception that Kylin did not expect. It has no code.
-func crash() { refuse("", "java.lang.NullPointerException") }
+func crash() { refuse("", "null") }
 
 // attempt runs an action and returns its refusal, if any.
 func attempt(action func()) (refused *refusal) {

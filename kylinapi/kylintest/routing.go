@@ -68,9 +68,9 @@ func (p *Project) route(sql string, force forcing) outcome {
 	o := outcome{Answer: Answer{Engine: "CONSTANTS", ReadAt: k.now, Duration: k.costs.IndexHit}}
 	scans, missed := p.match(st)
 	switch {
-	case missed != "" && force == forcedToIndex:
-		return failure(missed, quoteSQL("No realization found for OlapContext", sql))
-	case missed != "" || force == forcedToPushdown:
+	case missed && force == forcedToIndex:
+		return failure("Other error", quoteSQL(noRealization+" for OlapContext", sql))
+	case missed || force == forcedToPushdown:
 		scans = collect(st.needs, func(n *need) scan { return scan{need: n, read: k.readingAt(k.now)} })
 		var tables []Table
 		for _, n := range st.needs {
@@ -80,7 +80,7 @@ func (p *Project) route(sql string, force forcing) outcome {
 		}
 		o.Engine, o.Duration = "HIVE", k.costs.Pushdown(sql, tables)
 		if force == unforced {
-			o.errorType = missed
+			o.errorType = noRealization
 		}
 		if k.faults.TimeOutQuery != nil && k.faults.TimeOutQuery(sql) {
 			o = failure("Other error", quoteSQL("The query exceeds the set time limit of 300s.", sql))
@@ -118,20 +118,17 @@ func (o *outcome) include(s scan) {
 	}
 }
 
-// match meets every need without the source, or gives the reason for pushdown. The two are never mixed.
-func (p *Project) match(st *statement) (scans []scan, missed string) {
+// match meets every need without the source, or none: indexes and pushdown are never mixed.
+func (p *Project) match(st *statement) (scans []scan, missed bool) {
 	for _, n := range st.needs {
-		if n.unsupported != "" {
-			return nil, "Not Supported By OLAP SQL"
-		}
 		s, found := p.bestScan(n)
 		if !found {
-			return nil, noRealization
+			return nil, true
 		}
 		s.stale = !s.empty && slices.ContainsFunc(n.tables(), func(t *table) bool { return t.changedSince(s.read) })
 		scans = append(scans, s)
 	}
-	return scans, ""
+	return scans, false
 }
 
 func (n *need) fitsSnapshot() bool { return len(n.edges) == 0 && n.fact.snapshot != nil }
@@ -141,13 +138,15 @@ func (p *Project) bestScan(n *need) (best scan, found bool) {
 		return scan{need: n, snapshot: true, read: *n.fact.snapshot}, true
 	}
 	for _, m := range p.models {
-		if !m.serving() || !m.serves(n) {
+		rooted := n.rootedAt(m.fact)
+		if !m.serving() || !m.serves(rooted) {
 			continue
 		}
-		if s, ok := m.scan(n); ok && (!found || s.index != nil && cheaper(s.index, best.index)) {
+		if s, ok := m.scan(rooted); ok && (!found || s.index != nil && cheaper(s.index, best.index)) {
 			best, found = s, true
 		}
 	}
+	best.need = n
 	return best, found
 }
 

@@ -14,14 +14,15 @@ var readings = map[string]string{
 	`select cast(a as decimal(9, 2)), case when b is not null then 1 end from orders where c not in (1, 2)`:                        "[ORDERS.C ORDERS.A ORDERS.B] [] 0",
 	`select a, count(*) from orders`: "rejected",
 	`select from orders`:             "rejected",
-	`select count(*) from orders o join customers c on upper(o.buyer) = c.id`: "rejected",
+	`select count(*) from orders o join customers c on upper(o.buyer) = c.id`: "[ORDERS.BUYER] [] 0",
+	`select max(v) from customers right join orders on id = buyer`:            "[] [MAX_ORDERS_V] 1",
 }
 
 func TestReadingSQL(t *testing.T) {
 	f := newFixture(t, Options{})
 	for sql, want := range readings {
 		st, got := f.read(sql), "rejected"
-		if st.rejection() == "" {
+		if st.err == "" {
 			n := st.needs[0]
 			got = fmt.Sprint(n.dimensions, collect(n.measures, measure.name), len(n.edges))
 		}

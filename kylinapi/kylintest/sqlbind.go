@@ -64,7 +64,7 @@ func (b *binder) answerApart(s *selection, outer *scope) {
 		groups = results
 	}
 	if len(d.tables) > 0 {
-		b.needs = append(b.needs, d.need(groups, results, !s.aggregates()))
+		b.needs = append(b.needs, d.needs(groups, results, !s.aggregates())...)
 	}
 	for _, other := range s.union {
 		b.answerApart(other, outer)
@@ -110,7 +110,7 @@ func (b *binder) open(s *selection, d *draft, outer *scope) (*scope, []selectIte
 	return sc, items
 }
 
-// ordinal resolves GROUP BY 1.
+// ordinal resolves GROUP BY 1, as a server does whose SQL conformance is set to LENIENT.
 func ordinal(key *node, items []selectItem) *node {
 	if position, ok := wholeNumber(key.text); ok && key.kind == literalNode && 0 < position && position <= int64(len(items)) {
 		return items[position-1].expr

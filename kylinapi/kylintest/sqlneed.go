@@ -14,8 +14,7 @@ import (
 type need struct {
 	graph
 	layout
-	spans       map[string]span // the dates that filters leave, by column
-	unsupported string          // why no model can have this join graph
+	spans map[string]span // the dates that filters leave, by column
 }
 
 // span is a half-open range of epoch milliseconds.
@@ -44,11 +43,18 @@ func (d *draft) add(t *table) string {
 	return alias
 }
 
-// need sorts what a selection uses into join keys, dimensions and measures.
-func (d *draft) need(groups, results []*node, detail bool) *need {
+// needs sorts what a selection uses into join keys, dimensions and measures. The fact table is the first one named.
+func (d *draft) needs(groups, results []*node, detail bool) []*need {
+	if len(d.tables) == 2 && d.tables[1].join == "RIGHT" && d.tables[0].table != d.tables[1].table {
+		d.tables[0], d.tables[1] = d.tables[1], d.tables[0]
+		d.tables[1].join = "LEFT"
+	}
+	used := slices.Concat(groups, results, d.conditions)
 	n := &need{graph: graph{fact: d.tables[0].table}, layout: layout{detail: detail}, spans: map[string]span{}}
 	for _, t := range d.tables[1:] {
-		d.join(n, t)
+		if !d.join(n, t) {
+			return collect(d.tables, func(t draftTable) *need { return t.rowsOf(used) })
+		}
 	}
 	strength := map[string]int{}
 	for _, key := range groups {
@@ -77,11 +83,27 @@ func (d *draft) need(groups, results []*node, detail bool) *need {
 		}
 	}
 	n.order(strength)
+	return []*need{n}
+}
+
+// rowsOf is what a table must supply to a join that no model can hold, and that Kylin does at query time:
+// every row of the columns that are used, however few rows the query returns.
+func (t draftTable) rowsOf(used []*node) *need {
+	n, columns := &need{graph: graph{fact: t.table}, layout: layout{detail: true}}, map[string]int{}
+	for _, e := range used {
+		e.walk(func(e *node) bool {
+			if e.kind == columnNode && aliasOf(e.text) == t.alias {
+				columns[t.shortName()+"."+columnOf(e.text)] = 0
+			}
+			return true
+		})
+	}
+	n.order(columns)
 	return n
 }
 
-// join takes the equalities that tie t to one earlier table out of the conditions.
-func (d *draft) join(n *need, t draftTable) {
+// join takes the equalities that tie t to one earlier table out of the conditions, and reports whether a model can hold the join.
+func (d *draft) join(n *need, t draftTable) bool {
 	j := edge{table: t.table, alias: t.alias, left: t.join == "LEFT"}
 	d.conditions = slices.DeleteFunc(d.conditions, func(c *node) bool {
 		if c.kind != operatorNode || c.text != "=" || c.args[0].kind != columnNode || c.args[1].kind != columnNode {
@@ -98,10 +120,8 @@ func (d *draft) join(n *need, t draftTable) {
 		}
 		return isKey
 	})
-	if j.foreign == nil || t.join == "RIGHT" || t.join == "FULL" {
-		n.unsupported = fmt.Sprintf("Table %s is not joined by an inner or left join on equal columns", t.Name)
-	}
 	n.link(j)
+	return j.foreign != nil && t.join != "RIGHT" && t.join != "FULL"
 }
 
 // plainColumns lists the columns that an expression uses outside aggregates.

@@ -91,14 +91,20 @@ func (r *reply) compress() {
 	r.header.Set("Content-Encoding", "gzip")
 }
 
-// ServeHTTP serves the API under /kylin/api.
+// ServeHTTP serves the API under /kylin/api. A connection that has carried a download breaks at its next request.
 func (k *Kylin) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	if _, spent := k.spentConnections.LoadAndDelete(r.RemoteAddr); spent {
+		panic(http.ErrAbortHandler)
+	}
 	out := k.exchange(r)
 	if out.fault == Hang {
 		<-r.Context().Done()
 	}
 	if out.fault == Hang || out.fault == Lose {
 		panic(http.ErrAbortHandler)
+	}
+	if out.header.Get("Content-Disposition") != "" && !r.Close {
+		k.spentConnections.Store(r.RemoteAddr, true)
 	}
 	maps.Copy(w.Header(), out.header)
 	w.Header().Set("Content-Length", strconv.Itoa(len(out.body)))
