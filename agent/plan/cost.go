@@ -38,21 +38,24 @@ func scansOf(candidates []Candidate) map[string]scan {
 	return scans
 }
 
-// oversized scales the bytes that queries read up to the table's row count.
-func (m *modeller) oversized(fact string) Cause {
-	scan, limit := m.scans[fact], m.Settings.Pushdown.MaxSourceSize
+// oversized scales the bytes that queries read up to the tables' row counts. The fact table is only the
+// one that a query names first, so the large one may be any of those that are inner-joined to it.
+func (m *modeller) oversized(g Graph) Cause {
+	scan, limit := m.scans[g.Fact], m.Settings.Pushdown.MaxSourceSize
 	if scan.bytes > limit {
-		return tooLarge(fact, "at least", scan.bytes)
+		return tooLarge(g.Fact, "at least", scan.bytes)
 	}
-	count, _ := m.ask(countProbe(fact), m.Now.Add(-FindingLife))
-	size := float64(count.Rows) * cmp.Or(scan.rowBytes, assumedRowBytes)
-	switch {
-	case count.TimedOut:
-		return Cause{reason.TooLarge, "counting the rows of " + fact + " timed out"}
-	case count.Failure != "":
-		return Cause{reason.ProbeFailed, "counting the rows of " + fact + ": " + count.Failure}
-	case size > float64(limit):
-		return tooLarge(fact, "about", int64(min(size, math.MaxInt64/2)))
+	for _, table := range g.Core {
+		count, _ := m.ask(countProbe(table), m.Now.Add(-FindingLife))
+		size := float64(count.Rows) * cmp.Or(scan.rowBytes, assumedRowBytes)
+		switch {
+		case count.TimedOut:
+			return Cause{reason.TooLarge, "counting the rows of " + table + " timed out"}
+		case count.Failure != "":
+			return Cause{reason.ProbeFailed, "counting the rows of " + table + ": " + count.Failure}
+		case size > float64(limit):
+			return tooLarge(table, "about", int64(min(size, math.MaxInt64/2)))
+		}
 	}
 	return Cause{}
 }

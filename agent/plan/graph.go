@@ -13,11 +13,13 @@ type Graph struct {
 	Fact  string   `json:"fact"`
 	Inner []string `json:"inner,omitzero"`
 	Left  []string `json:"left,omitzero"`
+	Core  []string `json:"core,omitzero"` // the fact table and the inner-joined ones
 }
 
 // GraphOf reads a model's joins.
 func GraphOf(m kylinapi.Model) Graph {
 	g := Graph{Fact: strings.ToUpper(strings.TrimSuffix(m.Fact, " deleted"))}
+	g.Core = []string{g.Fact}
 	tables := map[string]string{}
 	for _, j := range m.Joins {
 		tables[j.Alias] = j.Table
@@ -27,18 +29,23 @@ func GraphOf(m kylinapi.Model) Graph {
 		for i := range min(len(j.On.ForeignKey), len(j.On.PrimaryKey)) {
 			alias, column := splitColumn(j.On.ForeignKey[i])
 			_, key := splitColumn(j.On.PrimaryKey[i])
-			pairs = append(pairs, cmp.Or(tables[alias], g.Fact)+"."+column+"="+key)
+			ends := []string{strings.ToUpper(cmp.Or(tables[alias], g.Fact) + "." + column), strings.ToUpper(j.Table + "." + key)}
+			if !isLeft(j) {
+				slices.Sort(ends) // an inner join reads the same from either end
+			}
+			pairs = append(pairs, strings.Join(ends, "="))
 		}
 		slices.Sort(pairs)
-		text := strings.ToUpper(j.Table + " ON " + strings.Join(pairs, ","))
+		text := cmp.Or(strings.Join(pairs, ","), strings.ToUpper(j.Table))
 		if isLeft(j) {
 			g.Left = append(g.Left, text)
 		} else {
-			g.Inner = append(g.Inner, text)
+			g.Inner, g.Core = append(g.Inner, text), append(g.Core, strings.ToUpper(j.Table))
 		}
 	}
 	slices.Sort(g.Inner)
 	slices.Sort(g.Left)
+	slices.Sort(g.Core)
 	return g
 }
 
@@ -47,8 +54,9 @@ func (g Graph) key() string {
 }
 
 // sameCore reports whether two models would answer some of the same queries: those without their left joins.
+// Kylin proposes the first table of a query as the fact table, but answers from a model whichever end of its inner joins comes first.
 func (g Graph) sameCore(other Graph) bool {
-	return g.Fact == other.Fact && slices.Equal(g.Inner, other.Inner)
+	return slices.Equal(g.Inner, other.Inner) && (g.Fact == other.Fact || len(g.Inner) > 0 && slices.Equal(g.Core, other.Core))
 }
 
 // contains reports whether g fits every query that other fits.

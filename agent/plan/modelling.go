@@ -180,7 +180,7 @@ func (m *modeller) admit(b *Batch) bool {
 		cause = m.overBudget()
 	}
 	if !cause.Is() {
-		cause = m.oversized(graph.Fact)
+		cause = m.oversized(graph)
 	}
 	b.Shapes = slices.DeleteFunc(b.Shapes, func(s workload.Shape) bool {
 		cause := cause
