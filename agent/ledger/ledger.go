@@ -12,6 +12,7 @@ import (
 	"net/url"
 	"os"
 	"path/filepath"
+	"strings"
 
 	"modernc.org/sqlite"
 	codes "modernc.org/sqlite/lib"
@@ -101,11 +102,11 @@ func Scratch(dir string) (*Ledger, error) {
 		if err != nil {
 			return errors.Unwrap(err)
 		}
-		script := "BEGIN;"
+		var copies strings.Builder
 		for _, table := range tables {
-			script += fmt.Sprintf("INSERT INTO main.%[1]s SELECT * FROM kept.%[1]s;", table)
+			fmt.Fprintf(&copies, "INSERT INTO main.%[1]s SELECT * FROM kept.%[1]s;", table)
 		}
-		if _, err := l.db.Exec(script + "COMMIT; DETACH kept"); err != nil {
+		if _, err := l.db.Exec("BEGIN;" + copies.String() + "COMMIT; DETACH kept"); err != nil {
 			return err
 		}
 		return l.migrate(len(migrations))
