@@ -89,6 +89,10 @@ func (j *judge) retirement(fates []Fate) Cause {
 	wanted := slices.ContainsFunc(m.Indexes, func(x Index) bool {
 		return x.Origin != indexopt.Recommended || j.pinned(x) || j.model.Record.Indexes[x.ID].Requested
 	})
+	// No refresh can bring back a model with no index, and offline it would keep its queries from getting another.
+	if m.Own() && len(m.Indexes)+len(m.Jobs) == 0 && (j.frozen.Reason == reason.StoodDown || j.frozen.Reason == reason.Stale) {
+		return Cause{reason.IndexDropped, "it is offline, and has no index left"}
+	}
 	if !m.Own() || wanted || j.frozen.Is() {
 		return Cause{}
 	}

@@ -137,7 +137,9 @@ func (p Project) progressOf(model string) string {
 	for _, a := range p.Actions {
 		if a.Model == model && a.State == Finished {
 			progress = "built in " + human.Duration(a.Took.Duration()) + ", "
-			if verified.Shapes < served.Shapes {
+			if verified.Shapes == 0 {
+				progress += "not "
+			} else if verified.Shapes < served.Shapes {
 				progress += fmt.Sprint(verified.Shapes, " ")
 			}
 			progress += "verified"
@@ -155,15 +157,21 @@ func (p Project) leftAlone(dryRun bool) (lines []line) {
 		switch {
 		case g.Reason.NeedsPerson():
 			lines = append(lines, line{verb: "waiting", text: fmt.Sprintf("%s: %s. %s", g.size(), Explain(g.Cause), g.Reason.Next())})
+		case dryRun && g.Reason == reason.Building && !slices.ContainsFunc(p.Actions, func(a Action) bool { return a.Model == g.Model }):
+			lines = append(lines, line{"would verify", g.Model, g.size() + ": an index is defined already"})
 		case g.Reason != reason.Accelerated && g.Reason != reason.Building && !slices.Contains(left, g.Reason):
 			left = append(left, g.Reason)
 		}
 	}
 	for _, why := range left {
 		same := func(g Group) bool { return g.Reason == why }
-		text := p.sum(same).size() + ": " + Explain(plan.Cause{Reason: why})
+		all, costliest := p.sum(same), p.Groups[slices.IndexFunc(p.Groups, same)]
+		text := all.size() + ": " + Explain(plan.Cause{Reason: why})
+		if why == reason.Rejected && costliest.Detail != "" { // most often a slip, which Kylin's words point to
+			text += ": " + costliest.Detail
+		}
 		if !dryRun { // which leaves nothing in the ledger for `why` to tell
-			text += fmt.Sprintf("; see `why %s`", p.Groups[slices.IndexFunc(p.Groups, same)].Costliest)
+			text += fmt.Sprintf("; see `why %s`", costliest.Costliest)
 		}
 		lines = append(lines, line{verb: "left", text: text})
 	}

@@ -2,9 +2,12 @@ package main
 
 import (
 	"encoding/json"
+	"errors"
 	"io"
+	"io/fs"
 	"log/slog"
 	"os"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -39,6 +42,9 @@ func (app *app) projectFlag(cmd *cobra.Command) {
 }
 
 func (app *app) settings() (config.Settings, error) {
+	if _, err := os.Stat(defaultConfig); errors.Is(err, fs.ErrNotExist) && slices.Equal(app.configs, []string{defaultConfig}) {
+		return config.Settings{}, agent.Usagef("%s: no such file; name the settings with --config FILE, or try `demo`, which needs none", defaultConfig)
+	}
 	settings, err := config.Load(app.configs, os.Getenv)
 	if err != nil {
 		return settings, agent.Usagef("%w", err)

@@ -48,6 +48,9 @@ run keeps or drops it, and why. It changes nothing. Models in [models] exclude a
 			if filter.reason != "" && !slices.Contains(reason.All(), reason.Reason(filter.reason)) {
 				return agent.Usagef("--reason: there is no reason %q", filter.reason)
 			}
+			if cmd.Flags().Changed("going-within") && filter.within < 0 {
+				return agent.Usagef("--going-within is a number of days, 0 or more")
+			}
 			a, err := app.reader()
 			if err != nil {
 				return err

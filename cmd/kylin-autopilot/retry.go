@@ -21,7 +21,7 @@ a count that timed out, an index that it did not hit, or a person's deleting the
 		RunE: func(cmd *cobra.Command, args []string) error {
 			id, err := sqlshape.ParseID(args[0])
 			if err != nil {
-				return agent.Usagef("%w", err)
+				return agent.Usagef("%w; `why QUERY_ID` prints a query's shape", err)
 			}
 			a, err := app.agent()
 			if err != nil {
