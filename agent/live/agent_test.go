@@ -153,6 +153,19 @@ func (w *walk) union() {
 	expect(len(hits) == 2 && hits[0].ModelID != hits[1].ModelID, "want hits on two models, got %v", hits)
 }
 
+func (w *walk) inspect() {
+	dropped := 0
+	for _, x := range only(must(w.agent().Inventories(w.ctx, "")), "project").Indexes {
+		if x.Fate == agent.Dropped {
+			dropped++
+		} else {
+			expect(x.Fate == agent.Stays && x.Size > 0, "an index is listed as %+v", x)
+		}
+	}
+	expect(dropped == 2, "%d indexes are listed as dropped, want 2", dropped)
+	w.logf("%+v", only(must(w.agent().Advise(w.ctx, "", false)), "project"))
+}
+
 func (w *walk) stale() {
 	run, _, err := w.agent(func(s *config.Settings) { s.Models.StaleAfter = time.Millisecond }).Guard(w.ctx)
 	w.succeeded(run, err).did(3, plan.TakeOffline, summary.Done)

@@ -68,6 +68,7 @@ func TestWholeJob(t *testing.T) {
 		{"models stand down and return", w.standDown},
 		{"indexes are dropped and restored", w.dropAndRestore},
 		{"a union gets a model for each fact table", w.union},
+		{"indexes are listed and advice is given", w.inspect},
 		{"stale models go offline", w.stale},
 		{"a table is sampled and storage cleaned", w.housekeeping},
 	} {
