@@ -36,12 +36,13 @@ type Example struct {
 // Serve keeps a simulated Kylin up on loopback and on the real clock, until ctx ends. Port 0 is any free one.
 // It calls ready once, when the server answers.
 func Serve(ctx context.Context, port uint16, ready func(Served) error) (err error) {
-	s, err := newStage(newCluster(time.Now, servedSpeed), port)
+	c := newCluster(time.Now, servedSpeed)
+	c.askAllDay(0, time.Now())
+	s, err := newStage(c, port)
 	if err != nil {
 		return err
 	}
 	defer func() { err = errors.Join(err, s.close()) }()
-	s.askAllDay(0, time.Now())
 	example := func(h habit, about string) Example {
 		at := time.Now().Add(-time.Hour)
 		id, _ := s.ask(h.user, h.spell(0, at), at)
