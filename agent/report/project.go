@@ -77,7 +77,8 @@ type source struct {
 }
 
 func newSource(l *ledger.Ledger, settings config.Settings, name string, now time.Time) (s source, err error) {
-	s = source{name: name, book: l.Book(name), settings: settings.For(name), now: now, since: now.Add(-min(settings.State.Keep, longestPeriod))}
+	since := workload.DateOf(now.Add(-min(settings.State.Keep, longestPeriod))).Time() // savings are kept by whole days
+	s = source{name: name, book: l.Book(name), settings: settings.For(name), now: now, since: since}
 	if s.records, err = ledger.Models.All(s.book); err == nil {
 		s.jobs, err = ledger.Jobs.All(s.book)
 	}
