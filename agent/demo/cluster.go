@@ -5,6 +5,7 @@ package demo
 import (
 	"fmt"
 	"hash/crc32"
+	"regexp"
 	"time"
 
 	"github.com/kylin-autopilot/kylin-autopilot/kylinapi/kylintest"
@@ -87,13 +88,16 @@ func newCluster(now func() time.Time, speed time.Duration) *cluster {
 	return c
 }
 
+var digits = regexp.MustCompile(`\d`)
+
 // pushdownTime grows with the bytes read, and varies by a half from one text to the next.
+// Digits play no part, so that the demo's figures are the same on every date.
 func pushdownTime(sql string, read []kylintest.Table) time.Duration {
 	total := 6 * time.Second
 	for _, table := range read {
 		total += time.Second + time.Duration(table.Bytes>>30)*200*time.Millisecond
 	}
-	return total * time.Duration(75+crc32.ChecksumIEEE([]byte(sql))%50) / 100
+	return total * time.Duration(75+crc32.ChecksumIEEE(digits.ReplaceAll([]byte(sql), nil))%50) / 100
 }
 
 // buildStages has the flat table grow with the fact table and its joins, and the last stage with the indexes.
