@@ -3,6 +3,7 @@ package report
 import (
 	"fmt"
 	"math"
+	"strings"
 	"time"
 
 	"github.com/kylin-autopilot/kylin-autopilot/agent/human"
@@ -126,12 +127,12 @@ func dateStep(days int) int {
 }
 
 func (d Day) title() string {
-	text := fmt.Sprintf("%s\nPushed down: %s, %s\nSaved: about %s on %s", d.Date, human.Count(d.Pushdowns, "query"),
-		total(d.PushdownTime), total(d.Saved), human.Count(d.Hits, "query"))
+	lines := []string{fmt.Sprintf("%s\nPushed down: %s, %s\nSaved: about %s on %s", d.Date, human.Count(d.Pushdowns, "query"),
+		total(d.PushdownTime), total(d.Saved), human.Count(d.Hits, "query"))}
 	for _, lane := range lanes {
 		if n := lane.count(d); n > 0 {
-			text += fmt.Sprintf("\n%s: %d", lane.name, n)
+			lines = append(lines, fmt.Sprintf("%s: %d", lane.name, n))
 		}
 	}
-	return text
+	return strings.Join(lines, "\n")
 }

@@ -45,13 +45,13 @@ func (r Report) projectText(p Project) string {
 		}
 		models = append(models, []string{m.Name, m.State(), age, comma(m.Indexes), human.Size(m.Storage), explained(m.Cause)})
 	}
-	text := human.Line(p.Name) + "\n" + table("  ", facts)
+	parts := []string{human.Line(p.Name) + "\n" + table("  ", facts)}
 	for _, rows := range [][][]string{reasons, models} {
 		if len(rows) > 1 {
-			text += "\n" + table("  ", rows)
+			parts = append(parts, table("  ", rows))
 		}
 	}
-	return text
+	return strings.Join(parts, "\n")
 }
 
 func (r Report) attentionText() string {
