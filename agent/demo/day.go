@@ -60,7 +60,7 @@ func (d Day) Text() string {
 	b.WriteString("Kylin, its workload and its clock are simulated. The agent is the real one.\n\n")
 	b.WriteString(d.Run.Text())
 	fmt.Fprintf(&b, "\nThe run took %s, and first waited %s for somebody else's jobs.\n", human.Duration(d.Ended.Sub(d.Started)), human.Duration(d.Waited.Duration()))
-	fmt.Fprintf(&b, "Asked again, the day's queries take %s instead of %s.\n", human.Duration(d.After.Duration()), human.Duration(d.Before.Duration()))
+	fmt.Fprintf(&b, "Asked again, the day's queries (hits too) take %s instead of %s.\n", human.Duration(d.After.Duration()), human.Duration(d.Before.Duration()))
 	b.WriteString("\n`advise` finds ways to make the builds cheaper. The largest of each kind, with what is at stake:\n")
 	var rows [][]string
 	seen := map[advise.Kind]bool{}
