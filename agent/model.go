@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"time"
 
@@ -113,23 +114,25 @@ func (p *project) planShapes(ctx context.Context, shapes []workload.Shape) ([]pl
 
 // lookAtNeeded reads afresh the models that the candidates would extend, or could duplicate.
 func (p *project) lookAtNeeded(ctx context.Context, candidates []plan.Candidate) error {
-	seen := map[string]bool{}
+	needed := map[string]bool{} // "" stands for a new model, which needs the whole list
 	for _, c := range candidates {
 		for _, need := range c.Needs {
-			var err error
-			switch {
-			case need.New && !seen[""]:
-				seen[""], err = true, p.listModels(ctx, "")
-			case !need.New && !seen[need.Model.ID]:
-				seen[need.Model.ID] = true
-				_, _, err = p.look(ctx, need.Model.ID)
-			}
-			if err != nil {
-				return err
+			if need.New {
+				needed[""] = true
+			} else {
+				needed[need.Model.ID] = true
 			}
 		}
 	}
-	return nil
+	ids, listed := slices.Collect(maps.Keys(needed)), ""
+	if len(ids) == 1 {
+		listed = ids[0]
+	}
+	if err := p.listModels(ctx, listed); err != nil {
+		return err
+	}
+	_, err := p.lookInto(ctx, ids...)
+	return err
 }
 
 // save creates or extends a model. That takes about as long as its preview did, which

@@ -167,26 +167,40 @@ func (p *project) look(ctx context.Context, id string) (*plan.Model, []plan.Inde
 	if err := p.listModels(ctx, id); err != nil {
 		return nil, nil, err
 	}
-	m := p.known.Model(id)
-	if m == nil || m.Broken() || p.known.Excluded(m) {
-		return m, nil, nil
-	}
-	if err := p.listSegments(ctx, m); err != nil {
-		return nil, nil, err
-	}
-	indexes, err := p.readIndexes(ctx, m, true)
+	added, err := p.lookInto(ctx, id)
 	if err != nil {
 		return nil, nil, err
 	}
-	added, err := p.seeIndexes(m, indexes)
-	return m, added, err
+	return p.known.Model(id), added, nil
+}
+
+// lookInto is the rest of a look, at models that have just been listed.
+func (p *project) lookInto(ctx context.Context, ids ...string) (added []plan.Index, err error) {
+	models := slices.DeleteFunc(p.readable(), func(m *plan.Model) bool { return !slices.Contains(ids, m.ID) })
+	indexes := make([][]plan.Index, len(models))
+	err = inParallel(ctx, models, func(ctx context.Context, i int, m *plan.Model) (err error) {
+		if err = p.listSegments(ctx, m); err == nil {
+			indexes[i], err = p.readIndexes(ctx, m, true)
+		}
+		return err
+	})
+	for i := 0; err == nil && i < len(models); i++ {
+		indexes[i], err = p.seeIndexes(models[i], indexes[i])
+		added = append(added, indexes[i]...)
+	}
+	return added, err
+}
+
+// readable lists the models that may be touched.
+func (p *project) readable() []*plan.Model {
+	return slices.DeleteFunc(slices.Clone(p.known.Models), func(m *plan.Model) bool { return m.Broken() || p.known.Excluded(m) })
 }
 
 // survey reads every model that may be touched, in at most three requests each. The guard has just read
 // the segments of the agent's own.
 func (p *project) survey(ctx context.Context) error {
 	p.progress("looking at %d models", len(p.known.Models))
-	models := slices.DeleteFunc(slices.Clone(p.known.Models), func(m *plan.Model) bool { return m.Broken() || p.known.Excluded(m) })
+	models := p.readable()
 	indexes, refusals := make([][]plan.Index, len(models)), make([]error, len(models))
 	err := inParallel(ctx, models, func(ctx context.Context, i int, m *plan.Model) (err error) {
 		if !m.Own() {
