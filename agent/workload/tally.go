@@ -2,7 +2,6 @@ package workload
 
 import (
 	"cmp"
-	"maps"
 	"slices"
 	"strings"
 	"sync"
@@ -18,6 +17,9 @@ const (
 	MaxShapes      = 20_000
 	MaxSampleBytes = 8 << 20
 )
+
+// forgottenSlots take 2 MiB. A million dropped shapes come to about two in each.
+const forgottenSlots = 1 << 19
 
 // Rules say which queries count, and how to read them.
 type Rules struct {
@@ -70,6 +72,9 @@ type Tally struct {
 	harvest     Harvest
 	overlap     overlap
 	sampleBytes int
+	// forgotten sums up the time of dropped shapes, in seconds, by the low bits of their ids. Without
+	// it, a shape that comes all day long would be dropped between any two of its queries.
+	forgotten []float32
 }
 
 // NewTally starts a harvest at the cursor.
@@ -201,10 +206,20 @@ func (t *Tally) dropCheapest() {
 	shapes := t.harvest.Shapes
 	kept := 0
 	t.sampleBytes = 0
-	for _, id := range slices.SortedFunc(maps.Keys(shapes), func(a, b sqlshape.ID) int {
-		return cmp.Or(cmp.Compare(shapes[b].Time, shapes[a].Time), cmp.Compare(a, b))
-	}) {
-		s := shapes[id]
+	if t.forgotten == nil {
+		t.forgotten = make([]float32, forgottenSlots)
+	}
+	type rank struct {
+		id      sqlshape.ID
+		seconds float32
+	}
+	ranks := make([]rank, 0, len(shapes))
+	for id, s := range shapes {
+		ranks = append(ranks, rank{id, float32(s.Time.Seconds()) + t.forgotten[id%forgottenSlots]})
+	}
+	slices.SortFunc(ranks, func(a, b rank) int { return cmp.Or(cmp.Compare(b.seconds, a.seconds), cmp.Compare(a.id, b.id)) })
+	for _, r := range ranks {
+		id, s := r.id, shapes[r.id]
 		_, hasModel := t.rules.Before[id]
 		switch {
 		case hasModel:
@@ -214,6 +229,7 @@ func (t *Tally) dropCheapest() {
 			t.sampleBytes += len(s.Sample)
 		default:
 			t.harvest.Dropped += s.Runs
+			t.forgotten[id%forgottenSlots] += float32(s.Time.Seconds())
 			delete(shapes, id)
 		}
 	}

@@ -127,3 +127,19 @@ func TestTheCostliestShapesOutlastAFlood(t *testing.T) {
 		t.Errorf("costly shape %+v; kept %d, dropped %d of %d", s, kept, h.Dropped, h.Queries)
 	}
 }
+
+func TestAShapeThatComesAllDayOutlastsAFloodOfSlowerQueries(t *testing.T) {
+	const steady = "select region from orders"
+	var queries []kylinapi.Query
+	for i := range 4 * workload.MaxShapes {
+		q := pushdown(i, fmt.Sprintf("select c%d from orders", i), noon)
+		if q.Duration *= 2; i%(workload.MaxShapes/2) == workload.MaxShapes/4 {
+			q = pushdown(i, steady, noon)
+			q.Duration = q.Duration * 3 / 4
+		}
+		queries = append(queries, q)
+	}
+	if s := harvest(rules, workload.Cursor{}, noon, queries...).Shapes[shapeOf(steady)]; s == nil || s.Runs < 3 {
+		t.Errorf("of its 8 queries, the harvest has %+v", s)
+	}
+}
