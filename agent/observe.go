@@ -241,10 +241,16 @@ func (p *project) survey(ctx context.Context) error {
 		}
 		m.Record.Usage = m.Usage
 	}
+	if !p.marks[ledger.UsageMoved].Before(p.known.Started) {
+		p.marks[ledger.UsageCounted] = p.marks[ledger.UsageSeen]
+	}
+	p.marks[ledger.UsageSeen] = p.known.Started
 	if p.marks[ledger.UsageMoved].IsZero() {
 		p.marks[ledger.UsageMoved] = p.known.Started.Add(-1) // counters are watched from here on
 	}
-	changes = append(changes, ledger.Marks.Put(ledger.UsageMoved, p.marks[ledger.UsageMoved]))
+	for _, mark := range []string{ledger.UsageMoved, ledger.UsageSeen, ledger.UsageCounted} {
+		changes = append(changes, ledger.Marks.Put(mark, p.marks[mark]))
+	}
 	return p.book.Save(append(changes, p.rememberAll()...)...)
 }
 

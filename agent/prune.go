@@ -85,7 +85,10 @@ func (p *pruner) plan(ctx context.Context, m *plan.Model, usage plan.Usage) (pla
 		return pruning, err
 	}
 	usage.Moved, usage.JustRead = p.marks[ledger.UsageMoved], map[int64]bool{}
-	err = p.eachHit(ctx, kylinapi.HistoryFilter{From: p.known.Started.Add(-plan.UsageLag), AnsweredBy: []string{m.Name}}, func(hit kylinapi.Hit) bool {
+	// The counters may have stopped at any time since they were last known to run, so history has to speak for that time.
+	longest := max(p.known.Settings.Optimize.UnusedAfter, p.known.Kylin.Window())
+	uncounted := workload.Later(p.marks[ledger.UsageCounted].Add(-plan.UsageLag), p.known.Started.Add(-longest))
+	err = p.eachHit(ctx, kylinapi.HistoryFilter{From: uncounted, AnsweredBy: []string{m.Name}}, func(hit kylinapi.Hit) bool {
 		usage.JustRead[hit.Index] = usage.JustRead[hit.Index] || hit.ModelID == m.ID
 		return true
 	})

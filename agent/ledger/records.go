@@ -39,8 +39,10 @@ const (
 
 // Keys of [Marks].
 const (
-	UsageMoved = "usage_moved" // when a usage counter was last seen to have moved
-	Served     = "served"      // the schedule's ticks up to here have had their run; in the book with no name
+	UsageMoved   = "usage_moved"   // when a usage counter was last seen to have moved
+	UsageSeen    = "usage_seen"    // when the counters were last read
+	UsageCounted = "usage_counted" // Kylin is known to have been counting after this time
+	Served       = "served"        // the schedule's ticks up to here have had their run; in the book with no name
 )
 
 // DroppedKey is the key of an index's saved definition.

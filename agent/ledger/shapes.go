@@ -37,7 +37,7 @@ func (k Book) EachShape(visit func(workload.Shape)) error {
 			visit(s)
 		}
 		return err
-	}, selectShapes+"ORDER BY time DESC", k.project)
+	}, selectShapes+"ORDER BY time DESC, id", k.project)
 }
 
 // Shape finds one shape.

@@ -117,7 +117,8 @@ func (a *asking) skipRefresh(m *Model, owed []Index) Cause {
 	// A count misses updates in place, so the data must be refreshed by a run that comes before stale_after.
 	rules, had := a.Settings.Models, float64(m.Segments[0].SourceRows)
 	nextRun := a.Now.Add(max(a.RunGap, rules.RefreshAfter) * 5 / 4)
-	if rules.MinChange == 0 || had == 0 || !m.Online() || (m.Own() && len(owed) > 0) || nextRun.Sub(m.Record.Loaded) >= rules.StaleAfter {
+	mixed := m.Segments[0].Status == "WARNING" // a later index build read the source again, and the count is that build's
+	if rules.MinChange == 0 || had == 0 || mixed || !m.Online() || (m.Own() && len(owed) > 0) || nextRun.Sub(m.Record.Loaded) >= rules.StaleAfter {
 		return Cause{}
 	}
 	count, known := a.ask(countProbe(m.Fact), a.Started)

@@ -17,7 +17,7 @@ func (f Facts) Protect(m *Model) []Action {
 		cause = Cause{reason.Stale, "its data is " + human.Duration(f.Now.Sub(m.Record.Loaded)) + " old"}
 	}
 	if !cause.Is() {
-		return nil
+		return f.outlived(m)
 	}
 	// A recent refresh is how a model that the agent took offline comes back.
 	comesBack := !live.Is() && (cause.Reason == reason.Stale || cause == m.Record.Offline)
@@ -25,6 +25,16 @@ func (f Facts) Protect(m *Model) []Action {
 		return comesBack && (j.Name == kylinapi.JobRefresh || m.Record.Loaded.IsZero()) &&
 			f.Now.Sub(j.Created.Time()) < f.Settings.Models.StaleAfter
 	})
+}
+
+// outlived discards the jobs that would bring stale data into a model of the agent's that has none yet, such as a paused first build.
+func (f Facts) outlived(m *Model) (actions []Action) {
+	for _, j := range m.Jobs {
+		if age := f.Now.Sub(j.Created.Time()); m.Own() && f.OwnsJob(j) && age >= f.Settings.Models.StaleAfter {
+			actions = append(actions, Action{Kind: Discard, Cause: Cause{reason.Stale, "its job is " + human.Duration(age) + " old"}, Model: m.Ref(), Job: j.ID})
+		}
+	}
+	return actions
 }
 
 // StandDown takes one of the agent's models offline, with nothing left running that could bring it back.

@@ -24,7 +24,8 @@ type ModelRecord struct {
 	LastBuild kylinapi.Millis `json:"last_build,omitzero"` // as of Loaded
 	Storage   int64           `json:"storage,omitzero"`
 	Usage     int64           `json:"usage,omitzero"`
-	Hold      Cause           `json:"hold,omitzero"` // why the last run left a build or a recommendation alone
+	Shrank    time.Time       `json:"shrank,omitzero"` // when an index was last seen to have gone
+	Hold      Cause           `json:"hold,omitzero"`   // why the last run left a build or a recommendation alone
 
 	// Offline is why the agent took it offline. OfflineBuild is the model's last build at that moment:
 	// a later one switched it online, so if it is offline after that, a person did it.

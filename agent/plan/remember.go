@@ -70,6 +70,11 @@ func (m *Model) SeeIndexes(indexes []Index, now time.Time) (added []Index, moved
 		r.Usage, r.Owed = x.Usage, r.Owed && !x.Whole()
 		m.Record.Indexes[x.ID] = r
 	}
+	for id, r := range old {
+		if m.Index(id) == nil && !r.Replaced {
+			m.Record.Shrank = now
+		}
+	}
 	return added, moved
 }
 

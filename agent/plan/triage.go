@@ -6,6 +6,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/kylin-autopilot/kylin-autopilot/agent/reason"
 	"github.com/kylin-autopilot/kylin-autopilot/agent/sqlshape"
@@ -161,7 +162,8 @@ func (f Facts) Verified(s workload.Shape, answer kylinapi.Answer) workload.Verdi
 	switch m := f.Model(s.ModelID); {
 	case m != nil && !m.Online():
 		cause = m.Off()
-	case s.Reason != reason.Building && s.Reason != reason.BuiltButNotHit, m == nil:
+	case s.Reason != reason.Building && s.Reason != reason.BuiltButNotHit, m == nil,
+		m.Record.Shrank.Truncate(time.Millisecond).After(s.Decided): // its index may have gone before it could be verified
 		cause = Cause{Reason: reason.IndexDropped}
 	case f.Excluded(m):
 		cause = Cause{Reason: reason.ModelExcluded}
