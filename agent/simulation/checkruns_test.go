@@ -19,6 +19,11 @@ func (w *world) checkDuties(lookedAt time.Time) {
 	overdue := func(since, touched time.Time) bool {
 		return latest(since, touched.Add(blind)).Before(lookedAt) || w.hadTime(latest(since, touched.Add(checkEvery)), time.Now())
 	}
+	for _, j := range w.ownLoads() {
+		if overdue(j.Created.Add(w.rules.staleAfter+blind), time.Time{}) {
+			w.violate(answersStayRight, "a job from %s is left to bring its old data into %s", stamp(j.Created), j.Model)
+		}
+	}
 	for _, m := range w.models {
 		l := w.lives[m.ID]
 		s, loaded := newestData(m)
@@ -119,7 +124,7 @@ func (w *world) checkHarvest(s *session, p summary.Project) {
 }
 
 func (w *world) checkStoodDown(m kylintest.Model) {
-	if m.Online || slices.ContainsFunc(w.jobs, func(j kylintest.Job) bool { return j.ModelID == m.ID && unfinished(j) && w.jobLives[j.ID].agents }) {
+	if m.Online || slices.ContainsFunc(w.ownLoads(), func(j kylintest.Job) bool { return j.ModelID == m.ID }) {
 		w.violate(answersStayRight, "after stand-down, %s is online, or has a job that would bring it back", m.Name)
 	}
 }

@@ -74,6 +74,7 @@ func (w *world) RoundTrip(r *http.Request) (*http.Response, error) {
 	case x.hangs:
 		defer w.hinder()()
 		w.meanwhile(func() { <-r.Context().Done() })
+		w.hinderedAt = time.Now().Add(time.Since(sent)) // a write may still land, so the agent has to wait as long again
 		return nil, context.Cause(r.Context())
 	case x.late:
 		w.after(w.between(0, lateBy), func() {
@@ -206,7 +207,7 @@ func (w *world) changePassword(length time.Duration) {
 	var mend func()
 	mend = func() {
 		w.kylin.SetUser(kylintest.User{Name: account, Password: password})
-		if !w.check() {
+		if w.outages > 0 || !w.check() {
 			w.after(time.Hour, func() { w.send(mend) })
 			return
 		}

@@ -66,7 +66,10 @@ func (w *world) nextRun() {
 // idleUntil is the time between runs. The daemon checks as often as Guard asks; to save time, the checks that
 // would find what the last one found are left out. Those that remain come no sooner than they would have.
 func (w *world) idleUntil(tick time.Time) {
-	last, every := time.Now(), time.Nanosecond
+	last, every := time.Now(), checkEvery
+	if w.stirred = w.stirred || w.hindrances > 0 || slices.ContainsFunc(w.jobs, unfinished); w.stirred {
+		every = time.Nanosecond // the daemon checks straight after a run
+	}
 	for w.violation == "" && (time.Now().Before(tick) || len(w.errands) > 0) {
 		if len(w.errands) > 0 {
 			errand := w.errands[0]
@@ -103,15 +106,21 @@ func (w *world) idleUntil(tick time.Time) {
 // quietUntil is the first moment at which a check could find something new, unless somebody acts.
 func (w *world) quietUntil(tick time.Time) time.Time {
 	until := tick
-	if w.activeJobs() > 0 && time.Until(tick) > 5*time.Second {
+	if w.outages == 0 && slices.ContainsFunc(w.jobs, active) && time.Until(tick) > 5*time.Second {
 		until = time.Now().Add(5 * time.Second)
 	}
-	for _, m := range w.models {
-		if s, loaded := newestData(m); loaded && m.Online && w.lives[m.ID].own && w.hindrances == 0 {
-			if soon := s.Created.Add(w.rules.staleAfter - checkEvery); soon.Before(until) {
-				until = soon
-			}
+	expires := func(from time.Time) {
+		if soon := from.Add(w.rules.staleAfter - checkEvery); soon.Before(until) && w.hindrances == 0 {
+			until = soon
 		}
+	}
+	for _, m := range w.models {
+		if s, loaded := newestData(m); loaded && m.Online && w.lives[m.ID].own {
+			expires(s.Created)
+		}
+	}
+	for _, j := range w.ownLoads() {
+		expires(j.Created.Add(checkEvery))
 	}
 	return until
 }

@@ -20,8 +20,8 @@ const (
 	// Kylin has no conditional writes, so what a person does within it cannot be respected.
 	blind = 5 * time.Second
 	// reaction is how long it takes to act on something during a build or at a known moment: a poll, a slow call,
-	// and the pause after a check that failed.
-	reaction = time.Minute
+	// the wait for a lost write, and the pause after a check that failed.
+	reaction = 80 * time.Second
 	// checkEvery is how often an idle agent looks at Kylin.
 	checkEvery = 5 * time.Minute
 )
@@ -35,7 +35,7 @@ func (w *world) hinder() (release func()) {
 	w.hindrances++
 	return func() {
 		w.hindrances--
-		w.hinderedAt = time.Now()
+		w.hinderedAt = latest(w.hinderedAt, time.Now())
 		w.stir()
 	}
 }
@@ -43,7 +43,7 @@ func (w *world) hinder() (release func()) {
 // setBack marks a fault that may cost the agent one try.
 func (w *world) setBack() {
 	w.catchUp()
-	w.hinderedAt, w.stirred = time.Now(), true
+	w.hinderedAt, w.stirred = latest(w.hinderedAt, time.Now()), true
 	if w.session != nil {
 		w.session.disturbed = true
 	}

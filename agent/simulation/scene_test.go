@@ -105,7 +105,7 @@ func (w *world) buildDelay(b kylintest.Build) time.Duration {
 	if b.Model == w.slowModel || w.chance(w.odds.slowBuild) {
 		w.slowModel = ""
 		w.tally["builds delayed"]++
-		return w.between(30*time.Second, 150*time.Second)
+		return w.between(30*time.Second, 200*time.Second)
 	}
 	return 0
 }

@@ -184,7 +184,10 @@ func (w *world) auditJob(who actor, j kylintest.Job) {
 	if l.agents && !active(j) && j.Status != "FINISHED" {
 		w.lives[j.ModelID].failedAt = time.Now()
 	}
-	if l.agents && w.session == nil {
+	if j.Status == "FINISHED" && time.Since(j.Created) > w.rules.staleAfter { // a person resumed it, and its data is stale on arrival
+		w.lives[j.ModelID].touched = j.Ended
+	}
+	if !active(j) && w.session == nil {
 		w.stir()
 	}
 }
@@ -264,13 +267,14 @@ func active(j kylintest.Job) bool { return j.Status == "PENDING" || j.Status == 
 
 func unfinished(j kylintest.Job) bool { return j.Status != "FINISHED" && j.Status != "DISCARDED" }
 
-func (w *world) activeJobs() (n int) {
+// ownLoads lists the agent's unfinished jobs on its own models.
+func (w *world) ownLoads() (jobs []kylintest.Job) {
 	for _, j := range w.jobs {
-		if active(j) {
-			n++
+		if unfinished(j) && w.jobLives[j.ID].agents && w.lives[j.ModelID].own {
+			jobs = append(jobs, j)
 		}
 	}
-	return n
+	return jobs
 }
 
 func (w *world) hasJob(modelID string) bool {
