@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"time"
 
 	"github.com/kylin-autopilot/kylin-autopilot/agent/ledger"
 	"github.com/kylin-autopilot/kylin-autopilot/agent/plan"
@@ -84,12 +85,15 @@ func (p *pruner) plan(ctx context.Context, m *plan.Model, usage plan.Usage) (pla
 	if usage.Stalled, err = p.countersStalled(ctx); err != nil {
 		return pruning, err
 	}
-	usage.Moved, usage.JustRead = p.marks[ledger.UsageMoved], map[int64]bool{}
+	usage.Moved, usage.Reads = p.marks[ledger.UsageMoved], map[int64][]time.Time{}
 	// The counters may have stopped at any time since they were last known to run, so history has to speak for that time.
 	longest := max(p.known.Settings.Optimize.UnusedAfter, p.known.Kylin.Window())
-	uncounted := workload.Later(p.marks[ledger.UsageCounted].Add(-plan.UsageLag), p.known.Started.Add(-longest))
-	err = p.eachHit(ctx, kylinapi.HistoryFilter{From: uncounted, AnsweredBy: []string{m.Name}}, func(hit kylinapi.Hit) bool {
-		usage.JustRead[hit.Index] = usage.JustRead[hit.Index] || hit.ModelID == m.ID
+	usage.Since = workload.Later(p.marks[ledger.UsageCounted].Add(-plan.UsageLag), p.known.Started.Add(-longest))
+	enough := p.known.LowFrequencyThreshold()
+	err = p.eachHit(ctx, kylinapi.HistoryFilter{From: usage.Since, AnsweredBy: []string{m.Name}}, func(hit kylinapi.Hit, at time.Time) bool {
+		if reads := usage.Reads[hit.Index]; hit.ModelID == m.ID && int64(len(reads)) <= enough {
+			usage.Reads[hit.Index] = append(reads, at)
+		}
 		return true
 	})
 	if err == nil {
@@ -130,7 +134,7 @@ func (p *pruner) countersStalled(ctx context.Context) (bool, error) {
 	}
 	stalled := false
 	filter := kylinapi.HistoryFilter{From: moved.Add(-plan.UsageLag), AnsweredBy: []string{kylinapi.ByAnyModel}, PageSize: 200}
-	err := p.eachHit(ctx, filter, func(hit kylinapi.Hit) bool {
+	err := p.eachHit(ctx, filter, func(hit kylinapi.Hit, _ time.Time) bool {
 		stalled = p.known.Model(hit.ModelID) != nil
 		return !stalled
 	})
@@ -138,15 +142,15 @@ func (p *pruner) countersStalled(ctx context.Context) (bool, error) {
 	return stalled, err
 }
 
-// eachHit visits the hits of people's queries, from the filter's start until now, for as long as visit returns true.
-func (p *project) eachHit(ctx context.Context, filter kylinapi.HistoryFilter, visit func(kylinapi.Hit) bool) error {
+// eachHit visits the hits of people's queries since the filter's start, newest first, for as long as visit returns true.
+func (p *project) eachHit(ctx context.Context, filter kylinapi.HistoryFilter, visit func(kylinapi.Hit, time.Time) bool) error {
 	filter.To, filter.OnlySucceeded = p.now().Add(clockMargin), true
 	for query, err := range p.api.History(ctx, filter) {
 		if err != nil {
 			return err
 		}
 		for _, hit := range query.Hits {
-			if !workload.IsProbe(query) && !visit(hit) {
+			if !workload.IsProbe(query) && !visit(hit, query.Time.Time()) {
 				return nil
 			}
 		}

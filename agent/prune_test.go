@@ -163,6 +163,7 @@ func TestLowFrequencyGoesByRecentHits(t *testing.T) {
 		once.Usage = 900
 		ids := s.addSales(kylintest.ModelSpec{Loaded: time.Now().Add(-60 * aDay), BaseIndexes: true, Indexes: []kylintest.IndexSpec{once, {SQL: busy}}})
 		s.ask(busy)
+		s.sales.Ask("ADMIN", "select city, count(*) from dw.sales group by city")
 		time.Sleep(aDay)
 		s.runQuietly()
 		s.sales.Configure(kylintest.Settings{LowFrequencyThreshold: 3})

@@ -9,6 +9,7 @@ import (
 	"github.com/kylin-autopilot/kylin-autopilot/agent/human"
 	"github.com/kylin-autopilot/kylin-autopilot/agent/indexopt"
 	"github.com/kylin-autopilot/kylin-autopilot/agent/reason"
+	"github.com/kylin-autopilot/kylin-autopilot/agent/workload"
 )
 
 // returnedGrace is how long an index that was asked for again may go unread, so that a yearly report keeps it.
@@ -141,18 +142,32 @@ func (j *judge) strategy(x Index, flag reason.Reason) Fate {
 	if r.Returned {
 		patience = max(patience, returnedGrace)
 	}
-	due, rare := r.Idle.Add(patience), flag == reason.LowFrequency && !r.Returned
+	hits, lastRead := j.uncounted(x)
+	due, rare := r.Idle.Add(patience), flag == reason.LowFrequency && !r.Returned && hits < j.LowFrequencyThreshold()
+	due = workload.Later(due, lastRead.Add(max(patience, UsageLag)))
 	switch {
-	case j.usage.JustRead[x.ID]:
-		return Fate{Cause: Cause{Reason: reason.InUse}, Due: j.Now.Add(patience)}
 	case rare && !j.longStalled():
-		return Fate{Cause: Cause{flag, human.Count(x.Hits, "hit")}, Goes: true}
+		return Fate{Cause: Cause{flag, human.Count(hits, "hit")}, Goes: true}
 	case !rare && j.Now.Before(due):
 		return Fate{Cause: Cause{Reason: reason.InUse}, Due: due}
 	case j.usage.Stalled:
 		return stays(reason.UsageStalled)
 	}
 	return Fate{Cause: Cause{reason.Unread, "since " + human.Date(r.Idle)}, Goes: true}
+}
+
+// uncounted adds what history shows to an index's hits in the frequency window, and finds its last read there.
+func (j *judge) uncounted(x Index) (hits int64, last time.Time) {
+	window := j.Now.Add(-j.Kylin.Window())
+	for _, at := range j.usage.Reads[x.ID] {
+		if last = workload.Later(last, at); at.After(window) {
+			hits++
+		}
+	}
+	if j.usage.Since.After(window) {
+		return x.Hits + hits, last // some may count twice, which errs towards keeping it
+	}
+	return max(x.Hits, hits), last
 }
 
 // allow lets an index go only if nothing that is needed goes with it.

@@ -20,10 +20,12 @@ const UsageLag = 2 * time.Hour
 // Usage is what is known of reads beyond the counters of one model.
 type Usage struct {
 	// Stalled means that no counter of the project has moved since Moved, though queries hit indexes.
-	Stalled  bool
-	Moved    time.Time
-	JustRead map[int64]bool // by history, which the counters lag behind
-	Worth    Worth
+	Stalled bool
+	Moved   time.Time
+	// Reads has each index's latest hits in history since Since, which the counters may not show yet.
+	Reads map[int64][]time.Time
+	Since time.Time
+	Worth Worth
 }
 
 // Pruning is the plan for one model's indexes.
@@ -117,6 +119,11 @@ func (f Facts) NeedsRecentHits(m *Model, tableIndexes bool) bool {
 
 func (f Facts) strategies() indexopt.Options {
 	o := f.Settings.Optimize
-	return indexopt.Options{Level: o.Level, LowFrequencyThreshold: *cmp.Or(o.LowFrequencyThreshold, &f.Kylin.LowFrequencyThreshold),
+	return indexopt.Options{Level: o.Level, LowFrequencyThreshold: f.LowFrequencyThreshold(),
 		Window: f.Kylin.Window(), SimilarityRatio: o.SimilarityRatio, SimilarityMaxDifference: o.SimilarityMaxDifference}
+}
+
+// LowFrequencyThreshold is the agent's setting, or else the project's own.
+func (f Facts) LowFrequencyThreshold() int64 {
+	return *cmp.Or(f.Settings.Optimize.LowFrequencyThreshold, &f.Kylin.LowFrequencyThreshold)
 }
