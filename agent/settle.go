@@ -90,8 +90,9 @@ func (p *project) happened(ctx context.Context, e *ledger.Entry, r *reply) (bool
 	case plan.TakeOffline:
 		err := p.listModels(ctx, a.Model.ID)
 		m := p.known.Model(a.Model.ID)
-		if err == nil && m != nil && !m.Online() && r != nil {
-			m.Record.Offline, m.Record.OfflineBuild = a.Cause, m.LastBuild // a job may have ended just before the write
+		// A job may have ended just before the write. One that ended after it switched the model online, and a person switched it off.
+		if err == nil && m != nil && !m.Online() && (r != nil || m.LastBuild.Time().Before(e.At.Add(clockTolerance))) {
+			m.Record.Offline, m.Record.OfflineBuild = a.Cause, m.LastBuild
 		}
 		return m == nil || !m.Online(), err
 	case plan.Drop:
