@@ -19,10 +19,15 @@ import (
 // parallelReads is how many cheap reads one project has in flight.
 const parallelReads = 8
 
-// inParallel stops at the first error. Each call must touch only its own item.
+// readShare is the key, in a context, of the part of parallelReads that is left to one call of inParallel's.
+type readShare struct{}
+
+// inParallel stops at the first error. Each call must touch only its own item, and may use inParallel in turn.
 func inParallel[T any](ctx context.Context, items []T, read func(context.Context, int, T) error) error {
-	group, ctx := errgroup.WithContext(ctx)
-	group.SetLimit(parallelReads)
+	share, _ := ctx.Value(readShare{}).(int)
+	share = cmp.Or(share, parallelReads)
+	group, ctx := errgroup.WithContext(context.WithValue(ctx, readShare{}, max(share/max(len(items), 1), 1)))
+	group.SetLimit(share)
 	for i, item := range items {
 		group.Go(func() error { return read(ctx, i, item) })
 	}
@@ -116,19 +121,22 @@ func (p *project) readIndexes(ctx context.Context, m *plan.Model, bySegment bool
 	if err != nil || !bySegment || len(m.Segments) < 2 {
 		return indexes, err
 	}
-	for _, segment := range m.Segments {
-		if segment.Indexes >= built {
-			continue
+	short := slices.DeleteFunc(slices.Clone(m.Segments), func(s kylinapi.Segment) bool { return s.Indexes >= built })
+	has := make([]map[int64]bool, len(short))
+	err = inParallel(ctx, short, func(ctx context.Context, i int, segment kylinapi.Segment) error {
+		listed, err := kylinapi.Collect(p.api.Indexes(ctx, m.ID, segment.ID))
+		has[i] = map[int64]bool{}
+		for _, entry := range listed {
+			has[i][entry.ID] = plan.IndexOf(entry).Built
 		}
-		has := map[int64]bool{}
-		for entry, err := range p.api.Indexes(ctx, m.ID, segment.ID) {
-			if err != nil {
-				return nil, err
-			}
-			has[entry.ID] = plan.IndexOf(entry).Built
-		}
+		return err
+	})
+	if err != nil {
+		return nil, err
+	}
+	for n, segment := range short {
 		for i := range indexes {
-			if x := &indexes[i]; x.Built && !has[x.ID] {
+			if x := &indexes[i]; x.Built && !has[n][x.ID] {
 				x.Lacking = append(x.Lacking, segment.ID)
 			}
 		}
