@@ -42,7 +42,7 @@ type builder struct {
 
 func (p *project) build(ctx context.Context, only scope) error {
 	b := builder{p, only, map[string]time.Duration{}}
-	err := p.book.EachShape(func(s workload.Shape) {
+	err := p.book.EachModelled(func(s workload.Shape) {
 		if only.has(s) && (s.Reason == reason.Building || !only.everything()) {
 			b.waiting[s.ModelID] += s.Time
 			for _, m := range p.known.Awaited(s) {

@@ -21,10 +21,10 @@ func (s scope) everything() bool { return s.shapes == nil && s.modelID == "" }
 
 func (s scope) has(shape workload.Shape) bool { return s.everything() || s.shapes[shape.ID] }
 
-// eachShape records why shapes in scope are left alone, and visits the others, the costliest first.
-func (p *project) eachShape(only scope, visit func(workload.Shape, plan.Step)) error {
+// eachShape records why the listed shapes in scope are left alone, and visits the others.
+func (p *project) eachShape(list func(func(workload.Shape)) error, only scope, visit func(workload.Shape, plan.Step)) error {
 	f, left := p.facts(), map[sqlshape.ID]workload.Verdict{}
-	err := p.book.EachShape(func(s workload.Shape) {
+	err := list(func(s workload.Shape) {
 		if !only.has(s) {
 			return
 		}
@@ -42,7 +42,7 @@ func (p *project) triage(only scope) ([]workload.Shape, error) {
 	var fresh, again []workload.Shape
 	room, left := p.known.Settings.Pushdown.MaxShapes-p.budget.shapes, map[sqlshape.ID]workload.Verdict{}
 	overBudget := p.facts().Refuse(plan.Cause{Reason: reason.OverBudget, Detail: "max_shapes"})
-	err := p.eachShape(only, func(s workload.Shape, step plan.Step) {
+	err := p.eachShape(p.book.EachShape, only, func(s workload.Shape, step plan.Step) {
 		switch {
 		case step == plan.Propose && len(fresh) < room:
 			fresh = append(fresh, s)

@@ -18,7 +18,7 @@ func (p *project) verify(ctx context.Context, only scope) error {
 	}
 	var shapes []workload.Shape
 	f := p.facts()
-	err := p.eachShape(only, func(s workload.Shape, step plan.Step) {
+	err := p.eachShape(p.book.EachModelled, only, func(s workload.Shape, step plan.Step) {
 		if step == plan.Verify && !f.Unbuilt(s) {
 			shapes = append(shapes, s)
 		}

@@ -34,6 +34,6 @@ func (k Book) Worth(since time.Time) (map[string]plan.Worth, error) {
 		return err
 	}, `SELECT model_id, sum(hits), sum(saved), sum(other_hits), sum(reads), sum(refresh_time), sum(build_time), ifnull(max(mean), 0)
 		FROM payback LEFT JOIN (
-			SELECT model_id, sum(time) / sum(runs) AS mean FROM shapes NOT INDEXED WHERE project = ?1 AND model_id <> '' AND runs GROUP BY 1
+			SELECT model_id, sum(time) / sum(runs) AS mean FROM shapes WHERE project = ?1 AND model_id <> '' AND runs GROUP BY 1
 		) USING (model_id) WHERE project = ?1 AND at > ?2 GROUP BY 1`, k.project, millis(since))
 }

@@ -37,6 +37,8 @@ CREATE TABLE shapes (
     PRIMARY KEY (project, id)
 );
 CREATE INDEX shapes_by_time ON shapes (project, time);
+-- It lists a project's rows in the order of the file, which is several times quicker to read.
+CREATE INDEX shapes_by_project ON shapes (project);
 
 -- A shape's earlier verdicts.
 CREATE TABLE decisions (

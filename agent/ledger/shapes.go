@@ -31,13 +31,22 @@ func scanShape(rows *sql.Rows) (s workload.Shape, err error) {
 
 // EachShape visits the project's shapes, the costliest first. visit must not use the ledger.
 func (k Book) EachShape(visit func(workload.Shape)) error {
+	return k.eachShape("ORDER BY time DESC, id", visit)
+}
+
+// EachModelled is [Book.EachShape], in no order, for the few shapes that name a model or wait for one.
+func (k Book) EachModelled(visit func(workload.Shape)) error {
+	return k.eachShape("AND (model_id <> '' OR reason = 'building')", visit)
+}
+
+func (k Book) eachShape(which string, visit func(workload.Shape)) error {
 	return k.each(func(rows *sql.Rows) error {
 		s, err := scanShape(rows)
 		if err == nil {
 			visit(s)
 		}
 		return err
-	}, selectShapes+"ORDER BY time DESC, id", k.project)
+	}, selectShapes+which, k.project)
 }
 
 // Shape finds one shape.
@@ -140,6 +149,6 @@ func (k Book) Groups(run int64) ([]Group, error) {
 	return collect(k.Ledger, func(rows *sql.Rows) (g Group, err error) {
 		err = rows.Scan((*string)(&g.Reason), &g.ModelID, &g.Model, &g.Shapes, &g.Runs, asDuration(&g.Time), asShapeID(&g.Costliest), &g.Detail, new(int64))
 		return g, err
-	}, `SELECT reason, model_id, model, count(*), sum(runs), sum(time), id, detail, max(time) FROM shapes NOT INDEXED
+	}, `SELECT reason, model_id, model, count(*), sum(runs), sum(time), id, detail, max(time) FROM shapes
 		WHERE project = ?1 AND sample <> '' AND ?2 IN (0, run) GROUP BY 1, 2, 3 ORDER BY 6 DESC, 1, 3`, k.project, run)
 }
