@@ -76,14 +76,17 @@ func (a *Agent) Check(ctx context.Context, projectName string) ([]Checked, error
 	if s.skew != 0 {
 		c.add("clock", Warn, fmt.Sprintf("Kylin's clock is %s ahead of this machine's; ages go by Kylin's", human.Duration(s.skew)))
 	}
-	for _, name := range names {
-		c.project = name
-		if p := s.project(name); c.expect("project", p.preflight(ctx), "ADMIN role, recommendation mode on") {
-			p.checkHistory(ctx, &c)
-			p.checkCalls(ctx, &c)
+	lists := make([][]Checked, len(names))
+	_ = inParallel(ctx, names, func(ctx context.Context, i int, name string) error {
+		p, c := s.project(name), &checklist{project: name}
+		if c.expect("project", p.preflight(ctx), "ADMIN role, recommendation mode on") {
+			p.checkHistory(ctx, c)
+			p.checkCalls(ctx, c)
 		}
-	}
-	return c.items, context.Cause(ctx)
+		lists[i] = c.items
+		return nil
+	})
+	return append(c.items, slices.Concat(lists...)...), context.Cause(ctx)
 }
 
 func (a *Agent) checkSchedule(c *checklist) {

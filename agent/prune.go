@@ -51,6 +51,10 @@ func (p *project) eachPruning(ctx context.Context, visit func(*plan.Model, plan.
 	if err != nil {
 		return err
 	}
+	f := p.facts()
+	if err := inParallel(ctx, f.Models, func(ctx context.Context, _ int, m *plan.Model) error { return p.readRecentHits(ctx, f, m) }); err != nil {
+		return err
+	}
 	pruner := pruner{project: p, budget: p.known.Settings.Optimize.MaxDrops}
 	for _, m := range slices.Clone(p.known.Models) {
 		pruning, err := pruner.plan(ctx, m, plan.Usage{Worth: worth[m.ID]})
@@ -105,19 +109,26 @@ func (p *pruner) plan(ctx context.Context, m *plan.Model, usage plan.Usage) (pla
 	if m, _, err := p.look(ctx, m.ID); err != nil || m == nil {
 		return plan.Pruning{}, err
 	}
+	if err := p.readRecentHits(ctx, p.facts(), m); err != nil {
+		return plan.Pruning{}, err
+	}
 	return p.judge(ctx, m, usage)
 }
 
-func (p *pruner) judge(ctx context.Context, m *plan.Model, usage plan.Usage) (plan.Pruning, error) {
+func (p *project) readRecentHits(ctx context.Context, f plan.Facts, m *plan.Model) error {
 	for _, tableIndexes := range []bool{false, true} {
-		if p.facts().NeedsRecentHits(m, tableIndexes) {
+		if f.NeedsRecentHits(m, tableIndexes) {
 			hits, err := p.api.RecentHits(ctx, m.ID, tableIndexes)
 			if err != nil {
-				return plan.Pruning{}, err
+				return fmt.Errorf("cannot read the recent hits of %s: %w", m.Name, err)
 			}
 			m.SeeRecentHits(hits)
 		}
 	}
+	return nil
+}
+
+func (p *pruner) judge(ctx context.Context, m *plan.Model, usage plan.Usage) (plan.Pruning, error) {
 	pruning := p.facts().Prune(m, usage, p.budget)
 	asked, err := p.answer(ctx, pruning.Probes)
 	if asked {
