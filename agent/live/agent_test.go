@@ -106,10 +106,7 @@ func (w *walk) extend() {
 
 	w.run().did(0, plan.Create, summary.Done).did(2, plan.Extend, summary.Done).did(1, plan.Approve, summary.Done).
 		did(2, plan.Build, summary.Finished).accelerated(2)
-	w.allAnswered(w.sql.wider, w.sql.recommended)
-	hit := w.answeredByIndex(w.sql.detail)[0]
-	_, counted := must(w.api.RecentHits(w.ctx, hit.ModelID, true))[hit.Index]
-	expect(kylinapi.IsTableIndex(hit.Index) && counted, "index %d is no table index with a count of recent hits", hit.Index)
+	w.allAnswered(w.sql.wider, w.sql.recommended, w.sql.detail)
 }
 
 func (w *walk) refresh() {
@@ -125,6 +122,10 @@ func (w *walk) refresh() {
 			"the segment was %+v, and is %+v after a job from %d", was, is, job.Created)
 	}
 	w.noSnapshots()
+	// Kylin gave no counts while the new columns left the segment in WARNING.
+	hit := w.answeredByIndex(w.sql.detail)[0]
+	_, counted := must(w.api.RecentHits(w.ctx, hit.ModelID, true))[hit.Index]
+	expect(kylinapi.IsTableIndex(hit.Index) && counted, "index %d is no table index with a count of recent hits", hit.Index)
 }
 
 func (w *walk) standDown() {

@@ -108,7 +108,8 @@ type entityList struct {
 	Indices []entityReply `json:"indices"`
 }
 
-// entityReply counts hits within the project's window, and none at all while any segment lacks one of the layouts.
+// entityReply counts hits within the project's window, and none at all while any segment lacks one of the layouts
+// or all are in WARNING.
 func (m *model) entityReply(layouts []*index) entityReply {
 	first := layouts[0]
 	r := entityReply{
@@ -119,7 +120,8 @@ func (m *model) entityReply(layouts []*index) entityReply {
 	if first.origin == Recommended {
 		r.IndexType = "AUTO"
 	}
-	if ready := m.readySegments(); slices.ContainsFunc(layouts, func(ix *index) bool { return !allHold(ready, ix) }) {
+	ready := m.readySegments()
+	if m.inconsistentSegments() == len(ready) || slices.ContainsFunc(layouts, func(ix *index) bool { return !allHold(ready, ix) }) {
 		r.Status = "EMPTY"
 		return r
 	}

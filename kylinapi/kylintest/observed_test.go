@@ -66,6 +66,17 @@ func TestWhatKylinSaysOfThingsThatDoNotExist(t *testing.T) {
 	f.expect(pub, "GET /query/history_queries?project=p", "", "data.query_histories.0.query_status=FAILED", "data.query_histories.0.error_type=Other error")
 }
 
+func TestASegmentInWarningHidesRecentHits(t *testing.T) {
+	f := newFixture(t, Options{})
+	f.AddModel(ModelSpec{Name: "M", Fact: "DW.ORDERS", Indexes: []IndexSpec{{Dimensions: []string{"ORDERS.A"}, Usage: 7}}})
+	list := "GET /models/" + f.Models()[0].ID + "/agg_indices?project=p"
+	f.expect(internal, list, "", "data.indices.0.status=AVAILABLE", "data.indices.0.query_hit_count=7")
+	f.expect(pub, "POST /models/model_optimization", inProject(`"accept_recommendation":true,"sqls":[%q]`, byRegion), "code=000")
+	f.expect(pub, "POST /models/M/indexes", `{"project":"p"}`, "code=000")
+	f.wait(time.Hour)
+	f.expect(internal, list, "", "data.indices.0.status=EMPTY", "data.indices.0.query_hit_count=0")
+}
+
 func TestABackupBreaksItsConnection(t *testing.T) {
 	f := newFixture(t, Options{})
 	f.AddModel(ModelSpec{Name: "M", Fact: "DW.ORDERS"})

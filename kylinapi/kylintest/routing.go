@@ -83,7 +83,7 @@ func (p *Project) route(sql string, force forcing) outcome {
 			o.errorType = noRealization
 		}
 		if k.faults.TimeOutQuery != nil && k.faults.TimeOutQuery(sql) {
-			o = failure("Other error", quoteSQL("The query exceeds the set time limit of 300s.", sql))
+			o = failure("Other error", "The query exceeds the set time limit of 300s. Current step: Collecting dataset of push-down.")
 			o.Duration = 300 * time.Second
 			return o
 		}
