@@ -20,10 +20,11 @@ const maxSubmitTries = 3
 type builds map[string]*tries
 
 type tries struct {
-	loaded bool     // it has had its one refresh, or its first load
-	failed bool     // the next run tries again
-	lost   int      // submissions
-	built  []string // what each of its index builds began with
+	loaded     bool     // it has had its one refresh, or its first load
+	configured bool     // it has been given the overrides against snapshots
+	failed     bool     // the next run tries again
+	lost       int      // submissions
+	built      []string // what each of its index builds began with
 }
 
 func (b builds) of(m *plan.Model) *tries {
@@ -140,8 +141,13 @@ func (b builder) submitFor(ctx context.Context, m *plan.Model) error {
 		b.buildFailed(m, fmt.Errorf("build of %s: the job ended, and index %d is still not built", m.Name, action.Indexes[0]))
 		return nil
 	}
+	acted := len(b.result.Actions)
 	if err := b.forbidSnapshots(ctx, m); err != nil {
 		return err
+	}
+	if len(b.result.Actions) > acted && !tried.configured { // a write can be slow too
+		tried.configured = true
+		return nil
 	}
 	first := m.Record.Loaded.IsZero() && m.Own() && !b.facts().RefreshDue(m)
 	if err := b.do(ctx, action); err != nil {
