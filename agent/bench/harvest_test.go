@@ -31,7 +31,9 @@ func busyDay(t *testing.T, queries, every int) *stage {
 }
 
 // race sets the blog's harvest against a whole dry run, in pairs.
-type race []struct{ blog, agent cost }
+type race []pair
+
+type pair struct{ blog, agent cost }
 
 func newRace(t *testing.T, queries, every int) race {
 	s := busyDay(t, queries, every)
@@ -49,8 +51,8 @@ func newRace(t *testing.T, queries, every int) race {
 
 // median returns the figures of the pair with the middle ratio.
 func (r race) median(figure func(cost) float64) (gain, blog, agent float64) {
-	gainOf := func(pair struct{ blog, agent cost }) float64 { return figure(pair.blog) / figure(pair.agent) }
-	slices.SortFunc(r, func(a, b struct{ blog, agent cost }) int { return cmp.Compare(gainOf(a), gainOf(b)) })
+	gainOf := func(p pair) float64 { return figure(p.blog) / figure(p.agent) }
+	slices.SortFunc(r, func(a, b pair) int { return cmp.Compare(gainOf(a), gainOf(b)) })
 	middle := r[len(r)/2]
 	return gainOf(middle), figure(middle.blog), figure(middle.agent)
 }
@@ -108,10 +110,12 @@ func TestNearlyEveryQueryItsOwnShape(t *testing.T) {
 	const queries, reports = 1_000_000, 100
 	s := newStage(t, instantBuilds)
 	p, costly := s.addProject(10), s.shapes(reports, 10)
-	// Each report runs too seldom to outweigh the other queries of any short stretch.
+	// A report is quick, and outweighs the one-off queries only over the whole day.
 	addHistory(p, queries, func(n int) kylintest.Query {
 		if n%200 == 0 {
-			return s.pushdown(costly[n/200%reports])
+			q := s.pushdown(costly[n/200%reports])
+			q.Duration /= 4
+			return q
 		}
 		return s.pushdown(s.shape(n % 10))
 	})
@@ -133,5 +137,5 @@ func TestNearlyEveryQueryItsOwnShape(t *testing.T) {
 	if runs+result.Dropped != queries {
 		t.Errorf("the ledger has %d queries, and the run says that it dropped %d", runs, result.Dropped)
 	}
-	goal{"The same run: costliest shapes kept", "all"}.measured(t, kept == reports, "%d of the %d that ran 50 times each", kept, reports)
+	goal{"Shapes kept by that run", "all the costliest"}.measured(t, kept == reports, "%d of the %d costliest", kept, reports)
 }

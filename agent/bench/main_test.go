@@ -80,12 +80,12 @@ func (g goal) counted(t *testing.T, met bool, format string, args ...any) {
 }
 
 func markdown(header []string, rows [][]string) string {
-	text := "| " + strings.Join(header, " | ") + " |\n|" + strings.Repeat("---|", len(header)) + "\n"
-	var body strings.Builder
+	var text strings.Builder
+	fmt.Fprintf(&text, "| %s |\n|%s\n", strings.Join(header, " | "), strings.Repeat("---|", len(header)))
 	for _, row := range rows {
-		fmt.Fprintf(&body, "| %s |\n", strings.Join(row, " | "))
+		fmt.Fprintf(&text, "| %s |\n", strings.Join(row, " | "))
 	}
-	return text + body.String() + "\n"
+	return text.String() + "\n"
 }
 
 func ratio[N ~int | ~int64](a, b N) float64 { return float64(a) / float64(b) }

@@ -51,7 +51,7 @@ func TestTenTimesTheModelsToRefresh(t *testing.T) {
 func dryRun(t *testing.T, models, indexes int) cost {
 	s := withModels(t, instantBuilds, models, indexes)
 	s.listen()
-	c := s.command("--run-now", "--dry-run", "--json")
+	c := s.typical("--run-now", "--dry-run", "--json")
 	if run := decode[summary.Run](t, c); !run.Projects[0].Harvested {
 		t.Fatal("the run did not come as far as pruning")
 	}

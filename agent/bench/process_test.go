@@ -2,12 +2,14 @@ package bench
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"net/http"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"syscall"
 	"testing"
 	"time"
@@ -96,6 +98,14 @@ func (s *stage) measure(args ...string) (c cost) {
 func (s *stage) command(args ...string) cost {
 	s.t.Helper()
 	return s.measure(append([]string{program, "--config", s.settingsFile()}, args...)...)
+}
+
+// typical is the middle of three runs, by time, of a command that changes nothing.
+func (s *stage) typical(args ...string) cost {
+	s.t.Helper()
+	runs := []cost{s.command(args...), s.command(args...), s.command(args...)}
+	slices.SortFunc(runs, func(a, b cost) int { return cmp.Compare(a.Wall, b.Wall) })
+	return runs[1]
 }
 
 func decode[T any](t *testing.T, c cost) (result T) {

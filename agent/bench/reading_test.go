@@ -42,9 +42,9 @@ func TestReadingAFullLedger(t *testing.T) {
 	record := func(name string, took time.Duration) {
 		goal{name + " on 100,000 shapes and a year of journal", "under 1 s"}.measured(t, took < time.Second, "%.2f s", took.Seconds())
 	}
-	record("`status`", s.command("status").Wall)
-	record("`why`", s.command("why", s.acceleratedShape().String()).Wall)
-	record("`report`", s.command("report").Wall)
+	record("`status`", s.typical("status").Wall)
+	record("`why`", s.typical("why", s.acceleratedShape().String()).Wall)
+	record("`report`", s.typical("report").Wall)
 	record("The page", s.page())
 }
 
