@@ -71,7 +71,7 @@ func (p *project) advise(ctx context.Context, sample bool) (*Advice, error) {
 	if tables := p.unsampled(facts); sample && len(tables) > 0 {
 		// A table that could not be sampled takes nothing from the advice on the others.
 		p.fail(p.sample(ctx, tables))
-		if facts.Tables, err = p.api.Tables(ctx); err != nil {
+		if facts.Tables, err = p.api.Tables(ctx, true); err != nil {
 			return nil, cmp.Or(context.Cause(ctx), err)
 		}
 	}
@@ -116,7 +116,7 @@ func (p *project) gather(ctx context.Context, timed int) (f advise.Facts, err er
 	for _, s := range shapes {
 		f.Shapes = append(f.Shapes, advise.Shape{Shape: s, Query: sqlshape.Read(s.Sample, p.known.Kylin.DefaultDatabase)})
 	}
-	if f.Tables, err = p.api.Tables(ctx); err != nil {
+	if f.Tables, err = p.api.Tables(ctx, true); err != nil {
 		return f, fmt.Errorf("cannot list the tables: %w", err)
 	}
 	if f.Models, err = p.modelsInFull(ctx); err != nil {

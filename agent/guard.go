@@ -87,6 +87,9 @@ func (p *project) guardWith(ctx context.Context, decide func(plan.Facts, *plan.M
 		errs[i] = p.listSegments(ctx, m)
 		return nil
 	})
+	if needed, urgent := p.facts().NeedsSnapshots(); urgent || needed && all {
+		errs = append(errs, p.listSnapshots(ctx))
+	}
 	for _, m := range p.known.Models {
 		errs = append(errs, p.doAll(ctx, decide(p.facts(), m)))
 	}

@@ -173,3 +173,34 @@ func TestARepeatedKeyKeepsQueriesOffATrustedModel(t *testing.T) {
 		s.wantReason(byRegion, reason.KeyNotUnique)
 	})
 }
+
+func TestNoIndexAnswersThroughAStaleSnapshot(t *testing.T) {
+	scenario(t, func(s *scene) {
+		const byKey = "select o.shop, count(*) from dw.orders o join dw.shops s on o.shop = s.id group by o.shop"
+		s.sales.AddModel(kylintest.ModelSpec{Name: "THEIRS", Fact: "DW.RETURNS", Loaded: time.Now().Add(-4 * aDay), Dimensions: []string{"SHOPS.NAME"}, BaseIndexes: true,
+			Joins: []kylintest.Join{{Table: "DW.SHOPS", ForeignKey: []string{"RETURNS.SHOP"}, PrimaryKey: []string{"SHOPS.ID"}}}})
+		s.ask(byKey)
+		s.runQuietly()
+		s.wantReason(byKey, reason.StaleSnapshot)
+		for range 2 {
+			_, err := s.sales.Refresh("ADMIN", "THEIRS")
+			s.must(err)
+			s.days(2, byKey)
+			s.wantModel(byKey, ownModel)
+			time.Sleep(aDay + time.Hour)
+			_, _, err = s.agent().Guard(s.Context())
+			s.must(err)
+			s.wantModel(byKey, "")
+			s.wantHeld(s.runQuietly(), reason.StaleSnapshot)
+		}
+	})
+}
+
+func TestAStaleSnapshotIsHarmlessToAnIndexWithoutTheKey(t *testing.T) {
+	scenario(t, func(s *scene) {
+		s.sales.AddModel(kylintest.ModelSpec{Name: "THEIRS", Fact: "DW.RETURNS", Loaded: time.Now().Add(-4 * aDay), Dimensions: []string{"SHOPS.NAME"}, BaseIndexes: true,
+			Joins: []kylintest.Join{{Table: "DW.SHOPS", ForeignKey: []string{"RETURNS.SHOP"}, PrimaryKey: []string{"SHOPS.ID"}}}})
+		s.days(2, leftJoin)
+		s.wantModel(leftJoin, ownModel)
+	})
+}

@@ -117,6 +117,9 @@ func (p *project) lookAtNeeded(ctx context.Context, candidates []plan.Candidate)
 	needed := map[string]bool{} // "" stands for a new model, which needs the whole list
 	for _, c := range candidates {
 		for _, need := range c.Needs {
+			if err := p.knowSnapshots(ctx, *need.Model); err != nil {
+				return err
+			}
 			if need.New {
 				needed[""] = true
 			} else {
@@ -153,15 +156,4 @@ func (p *project) save(ctx context.Context, b plan.Batch, preview time.Duration)
 		return nil
 	}
 	return p.judge(b.Shapes, p.facts().Awaits(done.Model))
-}
-
-func (p *project) forbidSnapshots(ctx context.Context, m *plan.Model) error {
-	if !m.NeedsSettings() {
-		return nil
-	}
-	has, err := p.api.ModelSettings(ctx, m.Name)
-	if err != nil {
-		return fmt.Errorf("cannot keep %s from making lookup snapshots, so it is not built: %w", m.Name, err)
-	}
-	return p.doAll(ctx, plan.AgainstSnapshots(m, has))
 }

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"time"
 
 	"golang.org/x/sync/errgroup"
 
@@ -258,6 +259,10 @@ func (p *project) survey(ctx context.Context) error {
 	}
 	for _, mark := range []string{ledger.UsageMoved, ledger.UsageSeen, ledger.UsageCounted} {
 		changes = append(changes, ledger.Marks.Put(mark, p.marks[mark]))
+	}
+	if needed, _ := p.known.NeedsSnapshots(); needed && !p.sawSnapshots { // the guard did not know these indexes
+		p.fail(p.listSnapshots(ctx))
+		p.nextCheck = time.Time{}
 	}
 	return p.book.Save(append(changes, p.rememberAll()...)...)
 }

@@ -23,14 +23,15 @@ type project struct {
 	log    *slog.Logger
 	result summary.Project
 
-	known      plan.Facts
-	records    map[string]*plan.ModelRecord // of existing and gone models
-	jobs       map[string]*plan.JobRecord
-	unfinished []kylinapi.Job
-	marks      map[string]time.Time
-	dropped    map[string]bool // signatures, read when first needed
-	listed     bool            // the guard has seen the lists of models and jobs
-	nextCheck  time.Time
+	known        plan.Facts
+	records      map[string]*plan.ModelRecord // of existing and gone models
+	jobs         map[string]*plan.JobRecord
+	unfinished   []kylinapi.Job
+	marks        map[string]time.Time
+	dropped      map[string]bool // signatures, read when first needed
+	listed       bool            // the guard has seen the lists of models and jobs
+	sawSnapshots bool            // in this session
+	nextCheck    time.Time
 
 	zone     *time.Location
 	sqlLimit int
@@ -58,12 +59,14 @@ func (p *project) facts() plan.Facts {
 
 // recall reads what the ledger knows.
 func (p *project) recall() error {
-	var errs [5]error
+	var errs [6]error
 	p.records, errs[0] = ledger.Models.All(p.book)
 	p.jobs, errs[1] = ledger.Jobs.All(p.book)
 	p.marks, errs[2] = ledger.Marks.All(p.book)
 	p.known.Live, errs[3] = ledger.Live.All(p.book)
 	p.known.Findings, errs[4] = ledger.Findings.All(p.book)
+	snapshots, err := ledger.Snapshots.All(p.book)
+	p.known.Snapshots, errs[5] = snapshots[""], err
 	return errors.Join(errs[:]...)
 }
 

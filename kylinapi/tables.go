@@ -2,6 +2,7 @@ package kylinapi
 
 import (
 	"context"
+	"strconv"
 	"strings"
 )
 
@@ -14,6 +15,8 @@ type Table struct {
 	SampledRows     int64         `json:"total_records"`     // at most [MaxSampleRows], however large the table
 	SamplingJob     string        `json:"last_build_job_id"` // the last one
 	Columns         []TableColumn `json:"columns"`
+	Snapshot        string        `json:"last_snapshot_path"` // empty if it has none
+	SnapshotTaken   Millis        `json:"snapshot_last_modified"`
 }
 
 // TableColumn is a column of a source table.
@@ -45,10 +48,11 @@ const (
 )
 
 // Tables returns the tables that are loaded into the project, by DATABASE.TABLE in upper case.
-func (p *Project) Tables(ctx context.Context) (map[string]Table, error) {
+// Their statistics are left out unless asked for.
+func (p *Project) Tables(ctx context.Context, statistics bool) (map[string]Table, error) {
 	tables := map[string]Table{}
 	for _, source := range []string{sourceHive, sourceJDBC} {
-		r := request{path: "tables", public: true, query: p.params("ext", "true", "source_type", source)}
+		r := request{path: "tables", public: true, query: p.params("ext", strconv.FormatBool(statistics), "source_type", source)}
 		for t, err := range pages[list[Table]](ctx, p.client, r, 500, Table.identity) {
 			if err != nil {
 				return nil, err

@@ -17,7 +17,7 @@ func TestTablesOfBothSourcesWithoutTheirValues(t *testing.T) {
 			"columns":[{"name":"ID","datatype":"bigint","cardinality":null}]}]}`,
 	}
 	server, client := serve(func(w http.ResponseWriter, r *http.Request) { success(replies[r.URL.Query().Get("source_type")])(w, r) })
-	tables, err := client.Project("p").Tables(t.Context())
+	tables, err := client.Project("p").Tables(t.Context(), true)
 	want := map[string]kylinapi.Table{
 		"DW.ORDERS": {Database: "dw", Name: "orders", PartitionColumn: "DT", SampledRows: 20_000_000, SamplingJob: "j",
 			Columns: []kylinapi.TableColumn{{Name: "CITY", Type: "varchar(4096)", Cardinality: 250}}},

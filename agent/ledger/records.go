@@ -28,13 +28,14 @@ type Shelf[T any] string
 
 // The shelves. Their names, and the JSON of their records, are part of the ledger's format.
 const (
-	Models   Shelf[*plan.ModelRecord] = "model"   // by id
-	Jobs     Shelf[*plan.JobRecord]   = "job"     // by id
-	Dropped  Shelf[plan.Definition]   = "dropped" // by DroppedKey
-	Findings Shelf[plan.Finding]      = "finding" // by SQL
-	Live     Shelf[workload.Live]     = "live"    // by table
-	Cursors  Shelf[workload.Cursor]   = "cursor"  // one, with an empty key
-	Marks    Shelf[time.Time]         = "mark"    // by the names below
+	Models    Shelf[*plan.ModelRecord]    = "model"     // by id
+	Jobs      Shelf[*plan.JobRecord]      = "job"       // by id
+	Dropped   Shelf[plan.Definition]      = "dropped"   // by DroppedKey
+	Findings  Shelf[plan.Finding]         = "finding"   // by SQL
+	Live      Shelf[workload.Live]        = "live"      // by table
+	Cursors   Shelf[workload.Cursor]      = "cursor"    // one, with an empty key
+	Snapshots Shelf[map[string]time.Time] = "snapshots" // one, with an empty key
+	Marks     Shelf[time.Time]            = "mark"      // by the names below
 )
 
 // Keys of [Marks].

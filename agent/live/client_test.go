@@ -129,7 +129,7 @@ func (w *walk) housekeeping() {
 	joins := only(must(w.api.Preview(w.ctx, []string{w.sql.inner})).New, "new model").Joins
 	job := w.awaitJob(must(w.api.Sample(w.ctx, joins[0].Table, tagged)), kylinapi.JobFinished)
 	expect(job.Name == kylinapi.JobSampling && string(job.Tag) == tagged.Tag && job.Subject == joins[0].Table, "the job is listed as %+v", job)
-	table := must(w.api.Tables(w.ctx))[job.Subject]
+	table := must(w.api.Tables(w.ctx, true))[job.Subject]
 	expect(table.Sampled() && table.Columns[0].Cardinality > 0, "the sampled table is listed as %+v", table)
 	do(w.api.CleanStorage(w.ctx))
 }

@@ -78,7 +78,7 @@ func (f Facts) cannotBuild(m *Model) Cause {
 	if cause := f.unavailable(m); cause.Is() && cause != m.Record.Offline {
 		return cause
 	}
-	if cause := cmp.Or(f.frozenLive(m), f.duplicate(m)); cause.Is() {
+	if cause := cmp.Or(f.unfit(m), f.duplicate(m)); cause.Is() {
 		return cause
 	}
 	if i := slices.IndexFunc(m.Jobs, func(j kylinapi.Job) bool { return !j.Status.Active() }); i >= 0 {
@@ -180,29 +180,4 @@ func Sooner(a, b *Model, workA, workB Work, waiting map[string]time.Duration) in
 		return cmp.Or(first(a.Own(), b.Own()), a.Record.Loaded.Compare(b.Record.Loaded))
 	}
 	return cmp.Or(first(refreshA, refreshB), cmp.Compare(waiting[b.ID], waiting[a.ID]))
-}
-
-// snapshotSettings keep a model's builds from making or joining lookup snapshots.
-var snapshotSettings = map[string]string{
-	"kylin.snapshot.manual-management-enabled":       "true",
-	"kylin.engine.persist-flat-use-snapshot-enabled": "false",
-}
-
-// NeedsSettings reports whether a model's builds would make lookup snapshots that are the agent's doing.
-func (m *Model) NeedsSettings() bool { return m.Own() && len(m.Joins) > 0 }
-
-// AgainstSnapshots returns what it takes to give a model, which has these overrides, those against snapshots.
-func AgainstSnapshots(m *Model, has map[string]string) (actions []Action) {
-	for _, change := range []bool{false, true} {
-		settings := map[string]string{}
-		for key, want := range snapshotSettings {
-			if value, ok := has[key]; value != want && ok == change {
-				settings[key] = want
-			}
-		}
-		if len(settings) > 0 {
-			actions = append(actions, Action{Kind: Configure, Cause: Cause{Reason: reason.NoSnapshots}, Model: m.Ref(), Settings: settings, Change: change})
-		}
-	}
-	return actions
 }

@@ -86,7 +86,9 @@ func (b *Batch) add(c Candidate) {
 	b.Action.Submitted = b.Action.Submitted || c.Submitted
 	for _, need := range c.Needs {
 		for _, add := range need.Adds {
-			b.Action.Adds = append(b.Action.Adds, add.on(need.Model.ID))
+			if b.Action.Kind == Extend {
+				b.Action.Adds = append(b.Action.Adds, add.on(need.Model.ID))
+			}
 		}
 	}
 }
@@ -131,6 +133,9 @@ func (m *modeller) refuse(c Candidate) (Cause, Ref) {
 		if need.New {
 			if cause, twin := m.twin(graph); cause.Is() {
 				return cause, twin
+			}
+			if cause := m.staleSnapshot(need.derivedFor(c.Shape, m.Kylin.DefaultDatabase)); cause.Is() {
+				return cause, Ref{}
 			}
 			if c.ScannedBytes > m.Settings.Pushdown.MaxSourceSize {
 				return tooLarge(graph.Fact, "at least", c.ScannedBytes), Ref{}

@@ -18,7 +18,7 @@ type Candidate struct {
 type Need struct {
 	Model *kylinapi.Model // as proposed
 	New   bool
-	Adds  []Addition
+	Adds  []Addition // for a new model, one with all its columns
 }
 
 // Candidates pairs shapes with a preview of their samples, and returns apart those that it leaves out.
@@ -28,13 +28,13 @@ func Candidates(shapes []workload.Shape, preview kylinapi.Preview) (proposed []C
 		model := p.Model
 		model.Columns, model.Measures = nil, nil
 		for _, item := range p.Items {
+			add := proposedAddition(item)
 			for _, sql := range item.SQL {
 				if own := needs[sql]; len(own) == 0 || own[len(own)-1].Model != &model {
 					needs[sql] = append(own, Need{Model: &model, New: i < len(preview.New)})
 				}
-				if need := &needs[sql][len(needs[sql])-1]; !need.New {
-					need.Adds = append(need.Adds, proposedAddition(item))
-				}
+				need := &needs[sql][len(needs[sql])-1]
+				need.Adds = append(need.Adds, add)
 			}
 		}
 	}

@@ -21,16 +21,17 @@ const (
 
 // Facts are all that is known of one project.
 type Facts struct {
-	Now      time.Time     // by Kylin's clock, as are all times here
-	Started  time.Time     // of this run
-	RunGap   time.Duration // the longest wait for the next run, or 0 if there is no schedule
-	Settings config.Project
-	Account  string
-	Kylin    kylinapi.ProjectConfig
-	Models   []*Model
-	Gone     []*ModelRecord // the agent's models that no longer exist
-	Live     map[string]workload.Live
-	Findings map[string]Finding // by the probe's SQL
+	Now       time.Time     // by Kylin's clock, as are all times here
+	Started   time.Time     // of this run
+	RunGap    time.Duration // the longest wait for the next run, or 0 if there is no schedule
+	Settings  config.Project
+	Account   string
+	Kylin     kylinapi.ProjectConfig
+	Models    []*Model
+	Gone      []*ModelRecord // the agent's models that no longer exist
+	Live      map[string]workload.Live
+	Snapshots map[string]time.Time // when each table that has a lookup snapshot got it
+	Findings  map[string]Finding   // by the probe's SQL
 }
 
 // Cause is a reason with its particulars. The zero Cause means that nothing stands in the way.

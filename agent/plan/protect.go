@@ -10,9 +10,9 @@ import (
 
 // Protect keeps old data from answering, and the agent's jobs from overruling a person.
 func (f Facts) Protect(m *Model) []Action {
-	cause, live := m.Off(), f.frozenLive(m)
-	if live.Is() && cause.Reason != reason.SwitchedOff {
-		cause = live
+	cause, unfit := m.Off(), f.unfit(m)
+	if unfit.Is() && cause.Reason != reason.SwitchedOff {
+		cause = unfit
 	} else if expires := f.Expires(m); !expires.IsZero() && !f.Now.Before(expires) {
 		cause = Cause{reason.Stale, "its data is " + human.Duration(f.Now.Sub(m.Record.Loaded)) + " old"}
 	}
@@ -20,7 +20,7 @@ func (f Facts) Protect(m *Model) []Action {
 		return f.outlived(m)
 	}
 	// A recent refresh is how a model that the agent took offline comes back.
-	comesBack := !live.Is() && (cause.Reason == reason.Stale || cause == m.Record.Offline)
+	comesBack := !unfit.Is() && (cause.Reason == reason.Stale || cause == m.Record.Offline)
 	return f.takeOffline(m, cause, func(j kylinapi.Job) bool {
 		return comesBack && (j.Name == kylinapi.JobRefresh || m.Record.Loaded.IsZero()) &&
 			f.Now.Sub(j.Created.Time()) < f.Settings.Models.StaleAfter
@@ -53,12 +53,16 @@ func (f Facts) Expires(m *Model) time.Time {
 	return m.Record.Loaded.Add(f.Settings.Models.StaleAfter)
 }
 
-// frozenLive says whether one of the agent's models holds a table that has turned out to be live.
-func (f Facts) frozenLive(m *Model) Cause {
-	if !m.Own() || m.Record.Submitted {
+// unfit says why no refresh would make one of the agent's models right: its table has turned out
+// to be live, or it would answer through a stale snapshot.
+func (f Facts) unfit(m *Model) Cause {
+	if !m.Own() {
 		return Cause{}
 	}
-	return f.liveAmong(tablesOf(m.Model))
+	if live := f.liveAmong(tablesOf(m.Model)); live.Is() && !m.Record.Submitted {
+		return live
+	}
+	return f.staleSnapshot(m.Record.Derives)
 }
 
 // takeOffline discards jobs first, because a job that finishes switches its model online.

@@ -16,6 +16,7 @@ type ModelRecord struct {
 	Own       bool      `json:"own"`
 	Graph     Graph     `json:"graph"`
 	FirstSeen time.Time `json:"first_seen"`
+	Derives   []string  `json:"derives,omitzero"`   // the joined tables whose snapshots its indexes could answer with
 	Submitted bool      `json:"submitted,omitzero"` // an administrator asked for it, so its table may be live
 
 	Online    bool            `json:"online"`

@@ -49,6 +49,7 @@ func (m *Model) SeeIndexes(indexes []Index, now time.Time) (added []Index, moved
 	slices.SortFunc(indexes, func(a, b Index) int { return cmp.Compare(a.ID, b.ID) })
 	m.Indexes = indexes
 	old := m.Record.Indexes
+	m.Record.Derives = derived(m.Joins, indexes)
 	m.Record.Indexes = make(map[int64]IndexRecord, len(indexes))
 	for _, x := range indexes {
 		r, known := old[x.ID]

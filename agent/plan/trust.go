@@ -59,8 +59,8 @@ func (a *asking) refuseAddition(m *Model, add Addition, scanned int64, submitted
 		return Cause{reason.TooLarge, fmt.Sprintf("a new column would make %s read at least %s again", m.Name, human.Size(size))}
 	}
 	switch {
-	case m.Own(): // its keys are checked before each build
-		return Cause{}
+	case m.Own(): // its keys are checked before each build; a person's model renews its snapshots as it builds
+		return f.staleSnapshot(derived(m.Joins, []Index{{Index: add.Index}}))
 	case f.trusted(m):
 		return a.repeatedKey(m.Model, tablesOf(m.Model))
 	case add.NewColumns:

@@ -49,6 +49,7 @@ var (
 	LiveTable       = define("live_table", "its table is asked about the current day, and an index would freeze it", "If yesterday's data will do, `submit` the query.")
 	TooLarge        = define("too_large", "the source is too large to read at every refresh", "Make a partitioned model by hand, or raise [pushdown] max_source_size.")
 	KeyNotUnique    = define("join_key_not_unique", "a left join's key repeats, which would inflate totals", "Remove the repeated keys from the joined table.")
+	StaleSnapshot   = forPerson("stale_snapshot", "a joined table has a snapshot older than stale_after, from which Kylin would fill in answers", "Refresh the snapshot, by building a model that joins the table, or delete it.")
 	ProbeFailed     = define("probe_failed", "a query that checks the source failed", "Mend the cause; the next run checks again.")
 	TableNotLoaded  = define("table_not_loaded", "table not loaded", "Load the table in Kylin, then run `retry` or wait a week.")
 	Rejected        = define("rejected", "Kylin cannot plan the SQL", "Rewrite the query, or run `retry` once the cause is mended.")
