@@ -19,7 +19,7 @@ func (p *project) prune(ctx context.Context) error {
 	err := p.eachPruning(ctx, func(m *plan.Model, pruning plan.Pruning) error {
 		for i, fate := range pruning.Fates {
 			x := m.Indexes[i]
-			m.NoteFate(x.ID, fate)
+			m.NoteFate(x.ID, fate, p.now())
 			if fate.Reason == reason.NeedsTrust || fate.Reason == reason.UsageStalled || fate.Reason == reason.OverBudget {
 				p.hold(m, "drop", fate.Cause)
 			}

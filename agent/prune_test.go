@@ -172,6 +172,22 @@ func TestLowFrequencyGoesByRecentHits(t *testing.T) {
 	})
 }
 
+func TestTheCoverOfABusyIndexIsNotRare(t *testing.T) {
+	scenario(t, func(s *scene) {
+		const monthly = "select city, count(*) from dw.sales group by city"
+		ids := s.addSales(kylintest.ModelSpec{Loaded: time.Now().Add(-60 * aDay),
+			Indexes: []kylintest.IndexSpec{aggregate(kylintest.Recommended, 0, "CITY"), aggregate(kylintest.Recommended, 1, "CITY")}})
+		s.sales.Configure(kylintest.Settings{LowFrequencyThreshold: 3})
+		s.settings.Models.Trust = config.Patterns{"SALES"}
+		s.ask(monthly)
+		s.days(4)
+		s.wantDropped(ids[0])
+		s.wantModel(monthly, "SALES")
+		s.days(30)
+		s.wantDropped(ids...)
+	})
+}
+
 func TestRecommendationsWithinTheBudgetTheMostUsedFirst(t *testing.T) {
 	scenario(t, func(s *scene) {
 		s.addSales(kylintest.ModelSpec{Dimensions: []string{"SALES.CITY", "SALES.BRAND"}, BaseIndexes: true})

@@ -136,12 +136,15 @@ func (m *Model) SeeRecentHits(hits map[int64]int64) {
 	}
 }
 
-// NoteFate keeps an index's fate for the report. A cover takes over the last read of an index that goes.
-func (m *Model) NoteFate(id int64, fate Fate) {
+// NoteFate keeps an index's fate for the report. A cover takes over the reads of an index that goes.
+func (m *Model) NoteFate(id int64, fate Fate, now time.Time) {
 	m.Amend(id, func(r *IndexRecord) { r.Fate, r.Due = fate.Reason, fate.Due })
 	if gone := m.Record.Indexes[id]; fate.Goes && (fate.Reason == reason.Included || fate.Reason == reason.Similar) {
 		m.Amend(fate.Cover, func(r *IndexRecord) {
 			r.Idle, r.Returned = workload.Later(r.Idle, gone.Idle), r.Returned || gone.Returned
+			if r.Inherited = workload.Later(r.Inherited, gone.Inherited); m.Index(id).Hits > 0 {
+				r.Inherited = now
+			}
 		})
 	}
 }
