@@ -40,3 +40,23 @@ func TestALargeTableIsTooLargeWhereverTheQueryNamesIt(t *testing.T) {
 		s.wantReason(shopsFirst, reason.TooLarge)
 	})
 }
+
+func TestASubqueryThatIsServedAlreadyGetsNoModel(t *testing.T) {
+	for name, sql := range map[string]string{
+		"by an index":   byCity + " union all " + returned,
+		"by a snapshot": "select city, count(*) from dw.orders where shop in (select id from dw.shops where name like 'A%') group by city",
+	} {
+		t.Run(name, func(t *testing.T) {
+			scenario(t, func(s *scene) {
+				s.sales.AddModel(kylintest.ModelSpec{Name: "THEIRS", Fact: "DW.RETURNS", Indexes: []kylintest.IndexSpec{{SQL: returned}},
+					Joins: []kylintest.Join{{Table: "DW.SHOPS", Left: true, ForeignKey: []string{"RETURNS.SHOP"}, PrimaryKey: []string{"SHOPS.ID"}}}})
+				s.ask(sql)
+				s.run()
+				s.wantReason(sql, reason.Accelerated)
+				if models := s.sales.Models(); len(models) != 2 {
+					s.Errorf("want one new model, got %+v", models[1:])
+				}
+			})
+		})
+	}
+}

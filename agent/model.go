@@ -47,8 +47,12 @@ func (p *project) model(ctx context.Context, only scope) error {
 		batches, took, err := p.planShapes(ctx, shapes)
 		again := p.split(batches)
 		if err == nil && len(batches) == 1 && len(batches[0].Shapes) == len(shapes) {
-			switch err = p.save(ctx, batches[0], took); {
-			case err == nil && batches[0].Action.Seed: // the shapes have yet to extend the new model
+			var batch plan.Batch
+			if batch, err = p.narrow(ctx, batches[0]); err == nil {
+				err = p.save(ctx, batch, took)
+			}
+			switch {
+			case err == nil && batch.Action.Seed: // the shapes have yet to extend the new model
 			case err == nil:
 				again, refusals = nil, 0
 			case p.refused(err):
@@ -136,6 +140,15 @@ func (p *project) lookAtNeeded(ctx context.Context, candidates []plan.Candidate)
 	}
 	_, err := p.lookInto(ctx, ids...)
 	return err
+}
+
+// narrow keeps the call that creates, which reuses nothing, from also making models for subqueries that are served already.
+func (p *project) narrow(ctx context.Context, b plan.Batch) (plan.Batch, error) {
+	if b.Action.Kind != plan.Create || b.Action.Seed {
+		return b, nil
+	}
+	models, err := p.api.PreviewCreation(ctx, b.Action.SQL)
+	return b.Creating(models), err
 }
 
 // save creates or extends a model. That takes about as long as its preview did, which

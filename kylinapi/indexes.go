@@ -32,7 +32,8 @@ func (p *Project) Indexes(ctx context.Context, modelID, segmentID string) iter.S
 }
 
 // RecentHits returns the hits of a model's aggregate or table indexes within the project's frequency window,
-// by index id. Kylin counts indexes with the same columns together, and has no figure for one that is partly built.
+// by index id. Kylin counts indexes with the same columns together, and has no figure for one that is partly
+// built, nor for any while all segments are in WARNING.
 func (p *Project) RecentHits(ctx context.Context, modelID string, tableIndexes bool) (map[int64]int64, error) {
 	r := request{path: modelPath(modelID, "/agg_indices"), query: p.params("page_size", "50000")}
 	if tableIndexes {

@@ -37,7 +37,7 @@ type ProposedIndex struct {
 type sqlBody struct {
 	Project string   `json:"project"`
 	SQL     []string `json:"sqls"`
-	Reuse   bool     `json:"reuse_existed_model,omitzero"`
+	Reuse   *bool    `json:"reuse_existed_model,omitzero"`
 	Prefix  string   `json:"model_name,omitzero"`
 	Online  bool     `json:"with_model_online,omitzero"`
 	Accept  bool     `json:"accept_recommendation,omitzero"`
@@ -45,8 +45,19 @@ type sqlBody struct {
 
 // Preview saves nothing. It sees only online models.
 func (p *Project) Preview(ctx context.Context, sqls []string) (Preview, error) {
+	return p.preview(ctx, sqls, true)
+}
+
+// PreviewCreation returns the models that [Project.CreateModels] would save. They can be more than the new ones of
+// [Project.Preview], which leaves out each part of a SQL that an index or a snapshot serves already.
+func (p *Project) PreviewCreation(ctx context.Context, sqls []string) ([]Proposal, error) {
+	preview, err := p.preview(ctx, sqls, false)
+	return preview.New, err
+}
+
+func (p *Project) preview(ctx context.Context, sqls []string, reuse bool) (Preview, error) {
 	return call[Preview](ctx, p.client, request{method: http.MethodPost, path: "models/suggest_model", slow: true,
-		body: sqlBody{Project: p.name, SQL: sqls, Reuse: true}})
+		body: sqlBody{Project: p.name, SQL: sqls, Reuse: &reuse}})
 }
 
 // CreateModels saves new models named prefix_N, online and with one empty segment, even where a model

@@ -34,6 +34,15 @@ func (b Batch) time() (total time.Duration) {
 	return total
 }
 
+// Creating returns the batch as it is to be saved, given the models that Kylin would make of its SQL. Any but the
+// planned one would be a twin or a stray, with the wrong name, so then only the joins are made at first.
+func (b Batch) Creating(models []kylinapi.Proposal) Batch {
+	if len(models) > 1 {
+		b.Action.Seed, b.Action.SQL = true, []string{seedSQL(*b.model)}
+	}
+	return b
+}
+
 // Modelling applies the rules to what Kylin proposes. created is how many models this run has made.
 func (f Facts) Modelling(candidates []Candidate, created int) Modelling {
 	m := modeller{asking: asking{Facts: f}, refused: map[sqlshape.ID]workload.Verdict{}, scans: scansOf(candidates), created: created, planned: map[string]bool{}}
