@@ -114,7 +114,7 @@ func (b builder) submit(ctx context.Context) (bool, error) {
 	}
 	tried := b.builds.of(m)
 	if tried.lost++; b.refused(err) || tried.lost >= maxSubmitTries {
-		b.buildFailed(m, err)
+		b.buildFailed(m, b.work(m).Action.Kind, err)
 		return true, b.book.Save(remember(m)...)
 	}
 	return true, err
@@ -138,7 +138,7 @@ func (b builder) submitFor(ctx context.Context, m *plan.Model) error {
 	}
 	tried, start := b.builds.of(m), fmt.Sprint(action.Segments[:min(len(action.Segments), 1)], action.Indexes[:min(len(action.Indexes), 1)])
 	if action.Kind == plan.Build && slices.Contains(tried.built, start) {
-		b.buildFailed(m, fmt.Errorf("build of %s: the job ended, and index %d is still not built", m.Name, action.Indexes[0]))
+		b.buildFailed(m, plan.Build, fmt.Errorf("build of %s: the job ended, and index %d is still not built", m.Name, action.Indexes[0]))
 		return nil
 	}
 	acted := len(b.result.Actions)

@@ -80,6 +80,26 @@ func TestFailedBuildsBackOffFromTheThird(t *testing.T) {
 	})
 }
 
+func TestAnIndexThatCannotBeBuiltDoesNotLetTheOthersGoStale(t *testing.T) {
+	scenario(t, func(s *scene) {
+		s.ask(byRegion)
+		s.run()
+		s.kylin.SetFaults(kylintest.Faults{FailBuild: func(b kylintest.Build) bool { return b.Kind == "INDEX_BUILD" || b.Indexes > 1 }})
+		s.ask(byCity)
+		failedRuns := 0
+		for range 10 {
+			time.Sleep(aDay)
+			if run, _ := s.agent().Run(s.Context(), ""); run.Failed() {
+				failedRuns++
+			}
+			s.wantModel(byRegion, ownModel)
+		}
+		if failedRuns != 6 { // the refresh that carried it, three builds, and two after backing off
+			s.Errorf("%d runs failed", failedRuns)
+		}
+	})
+}
+
 func TestTheDeadlineLeavesAJobThatEvenALostLedgerAdopts(t *testing.T) {
 	scenario(t, func(s *scene) {
 		s.settings.Build.Deadline, s.settings.Build.Priority, s.settings.Build.YarnQueue = time.Minute, 1, "night"

@@ -89,10 +89,11 @@ func (p *project) conclude(ctx context.Context, record *plan.JobRecord, job kyli
 	case m == nil && e.State == summary.Failed:
 		p.fail(fmt.Errorf("%s of %s: %s", record.Kind, record.Model.Name, e.Note))
 	case m == nil:
+	case e.State == summary.Finished && record.Kind == plan.Refresh && m.Record.AdditionFails && len(m.Owed()) > 0:
 	case e.State == summary.Finished:
-		m.Record.Failures, m.Record.Failure = 0, ""
+		m.Record.Failures, m.Record.Failure, m.Record.AdditionFails = 0, "", false
 	case e.State == summary.Failed:
-		p.buildFailed(m, fmt.Errorf("%s of %s: %s", record.Kind, m.Name, e.Note))
+		p.buildFailed(m, record.Kind, fmt.Errorf("%s of %s: %s", record.Kind, m.Name, e.Note))
 	}
 	if m != nil {
 		changes = append(changes, remember(m)...)
@@ -104,8 +105,11 @@ func (p *project) conclude(ctx context.Context, record *plan.JobRecord, job kyli
 }
 
 // buildFailed counts towards backing off, and ends this run's tries on the model if it made any.
-func (p *project) buildFailed(m *plan.Model, err error) {
+func (p *project) buildFailed(m *plan.Model, kind plan.Kind, err error) {
 	r := m.Record
+	if addition := kind == plan.Build && !r.Loaded.IsZero(); addition != r.AdditionFails {
+		r.Failures, r.AdditionFails = 0, addition
+	}
 	r.Failures, r.Failure, r.FailedAt = r.Failures+1, err.Error(), p.now()
 	if tries := p.builds[m.ID]; tries != nil {
 		tries.failed = true

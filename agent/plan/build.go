@@ -33,6 +33,10 @@ func (f Facts) Work(m *Model, refreshed bool) Work {
 	if hold := f.cannotBuild(m); hold.Is() {
 		return Work{Hold: hold}
 	}
+	wait := f.backingOff(m)
+	if wait.Is() && (!refresh || !m.Record.AdditionFails) {
+		return Work{Hold: wait}
+	}
 	var hold Cause
 	if refresh {
 		hold = a.skipRefresh(m, owed)
@@ -41,8 +45,8 @@ func (f Facts) Work(m *Model, refreshed bool) Work {
 	switch {
 	case refresh && !hold.Is() && (m.Segments[0].Indexes > 0 || !m.leftUnbuilt()):
 		action = a.refresh(m, owed)
-	case len(owed) == 0:
-		return Work{Hold: hold, Probes: a.probes}
+	case len(owed) == 0, wait.Is():
+		return Work{Hold: cmp.Or(wait, hold), Probes: a.probes}
 	case m.Record.Offline.Is() && !m.Record.Loaded.IsZero():
 		return Work{Hold: m.Record.Offline} // an index build would bring its old data back online
 	default:
@@ -84,6 +88,10 @@ func (f Facts) cannotBuild(m *Model) Cause {
 	if i := slices.IndexFunc(m.Jobs, func(j kylinapi.Job) bool { return !j.Status.Active() }); i >= 0 {
 		return Cause{reason.ModelBusy, fmt.Sprintf("job %s is %s", m.Jobs[i].ID, m.Jobs[i].Status)}
 	}
+	return Cause{}
+}
+
+func (f Facts) backingOff(m *Model) Cause {
 	if r := m.Record; r.Failures >= 3 {
 		if until := r.FailedAt.Add(min(36*time.Hour<<min(r.Failures-3, 4), 2*week)); f.Now.Before(until) {
 			return Cause{reason.BackingOff, fmt.Sprintf("%d failures, next try after %s: %s", r.Failures, human.Time(until), r.Failure)}
@@ -135,12 +143,14 @@ func (m *Model) replacementUnbuilt() bool {
 }
 
 // refresh builds owed indexes in the same job where it can, which saves reading the source twice.
+// After a failure it leaves them out, or one index that cannot be built would let all the others go stale.
 func (a *asking) refresh(m *Model, owed []Index) Action {
 	cause := Cause{reason.RefreshDue, "its data is " + human.Duration(a.Now.Sub(m.Segments[0].Created.Time())) + " old"}
 	if m.Record.Loaded.IsZero() {
 		cause = Cause{reason.Demand, "its first load"}
 	}
-	all := len(owed) > 0 && !m.leftUnbuilt() && !a.refuseOwed(m, owed).Is()
+	risky := m.Record.Failures > 0 && !m.Record.Loaded.IsZero()
+	all := len(owed) > 0 && !risky && !m.leftUnbuilt() && !a.refuseOwed(m, owed).Is()
 	return Action{Kind: Refresh, Cause: cause, Model: m.Ref(), Segments: []string{m.Segments[0].ID}, AllIndexes: all}
 }
 

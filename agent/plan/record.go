@@ -36,6 +36,8 @@ type ModelRecord struct {
 	Failures int       `json:"failures,omitzero"` // builds in a row
 	Failure  string    `json:"failure,omitzero"`
 	FailedAt time.Time `json:"failed_at,omitzero"`
+	// AdditionFails means that those builds added indexes to data that is loaded, so refreshes need not back off.
+	AdditionFails bool `json:"addition_fails,omitzero"`
 
 	Gone   reason.Reason `json:"gone,omitzero"` // why it no longer exists
 	GoneAt time.Time     `json:"gone_at,omitzero"`
