@@ -51,13 +51,16 @@ func (w *world) checkSession(s *session, run summary.Run, silenced bool) {
 	if took := time.Since(s.started); took > w.rules.deadline+reaction && (!s.disturbed || took > w.rules.deadline+15*time.Minute) {
 		w.violate(costIsBounded, "%s takes %s", s.name, took)
 	}
+	if !s.acts() {
+		return
+	}
 	for _, p := range run.Projects {
 		w.checkClaims(s, p)
 		if p.Harvested {
 			w.checkHarvest(s, p)
 		}
 	}
-	if s.disturbed || s.name == "check" {
+	if s.disturbed {
 		return
 	}
 	w.checkDuties(s.started)

@@ -15,6 +15,9 @@ func (w *world) checkWrite(r kylintest.Request) {
 	if s == nil || w.exchange.final {
 		return
 	}
+	if !s.acts() && r.Status == http.StatusOK {
+		w.violate(peopleWin, "%s in a %s", r.Route, s.name)
+	}
 	protective := r.Route == "PUT /models/{}/status" || r.Route == "PUT /jobs/status"
 	if !protective && !w.vacantSince.IsZero() && w.vacantSince.Before(s.started) {
 		w.violate(answersStayRight, "%s in a project that has use-vacant-indexes", r.Route)
@@ -143,6 +146,11 @@ func (w *world) checkJob(j kylintest.Job) {
 	}):
 		w.violate(nothingTwice, "%s gets a second job", m.Name)
 	}
+	for _, x := range unbuiltHeirs(m) {
+		if refresh && !l.own && !slices.Contains(j.IndexIDs, x.ID) && w.knowable(l.touched) {
+			w.violate(nothingDropped, "the refresh of %s loses a locked base index, and does not build its replacement", m.Name)
+		}
+	}
 	if l.own && j.ReadsSource {
 		w.checkKeys(m)
 	}
@@ -162,11 +170,20 @@ func (w *world) checkJob(j kylintest.Job) {
 	}
 }
 
+// unbuiltHeirs lists the unbuilt base indexes that have replaced built ones.
+func unbuiltHeirs(m kylintest.Model) []kylintest.Index {
+	return slices.DeleteFunc(slices.Clone(m.Indexes), func(heir kylintest.Index) bool {
+		return heir.Origin != kylintest.Base || len(heir.BuiltIn) > 0 ||
+			!slices.ContainsFunc(m.Indexes, func(x kylintest.Index) bool { return x.Status == "LOCKED" && x.Detail == heir.Detail })
+	})
+}
+
 func (w *world) checkRefreshIsDue(m kylintest.Model, s kylintest.Segment, firstBuild bool) {
 	age := time.Since(s.Created)
-	// Excused: a count that failed, and a refresh that builds new indexes or that the next runs would be too late for.
+	// Excused: a count that failed, a segment whose indexes were read at different times and so has no one count
+	// to compare with, and a refresh that builds new indexes or that the next runs would be too late for.
 	needless := w.rules.minChange > 0 && w.growth(m.Fact, s.ReadAt) < w.rules.minChange-0.001 && w.session != nil && !w.session.disturbed &&
-		!firstBuild && !w.owesIndex(m) && age+2*max(w.rules.period, w.rules.refreshAfter) < w.rules.staleAfter
+		s.Status != "WARNING" && !firstBuild && !w.owesIndex(m) && age+2*max(w.rules.period, w.rules.refreshAfter) < w.rules.staleAfter
 	switch {
 	case age < w.rules.refreshAfter-blind:
 		w.violate(nothingTwice, "%s is refreshed after only %s", m.Name, age)

@@ -16,7 +16,7 @@ func (w *world) stormThenCalm() {
 	w.drawScene()
 	w.after(time.Hour, w.everyNight)
 	storm := time.Duration(4+w.dice.IntN(4)) * w.rules.period
-	for range w.dice.IntN(12) {
+	for range w.dice.IntN(16) {
 		w.after(w.between(0, storm), w.mishap)
 	}
 	for time.Since(w.born) < storm && w.violation == "" {
@@ -87,6 +87,11 @@ func (w *world) stillSlow() (slow []string) {
 	for _, r := range w.asked {
 		if w.curable(r) && w.project.Route(r.sql).Model == "" {
 			slow = append(slow, r.sql)
+		}
+	}
+	for _, m := range w.models {
+		if len(unbuiltHeirs(m)) > 0 && !closed(m) {
+			slow = append(slow, "what the replaced base index of "+m.Name+" answered")
 		}
 	}
 	return slow

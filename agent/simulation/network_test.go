@@ -73,6 +73,9 @@ func (w *world) RoundTrip(r *http.Request) (*http.Response, error) {
 	switch x := w.exchange; {
 	case x.hangs:
 		defer w.hinder()()
+		if w.chance(3 * w.odds.meddling) { // what the agent saw before a long wait may be out of date after it
+			w.after(w.between(0, 50*time.Second), func() { w.meddle(w.anyModel()) })
+		}
 		w.meanwhile(func() { <-r.Context().Done() })
 		w.hinderedAt = time.Now().Add(time.Since(sent)) // a write may still land, so the agent has to wait as long again
 		return nil, context.Cause(r.Context())
@@ -101,7 +104,7 @@ func (w *world) sending(r *http.Request, sent time.Time) {
 		switch l := w.lives[strings.TrimSuffix(id, "/status")]; {
 		case l != nil && r.Method == http.MethodDelete:
 			l.retiring = true
-		case l != nil:
+		case l != nil && (!l.personOff || l.switchedOff.After(sent.Add(-blind))):
 			l.switching = true
 		}
 	}
@@ -158,7 +161,7 @@ func (w *world) trouble(leg string, r kylintest.Request) kylintest.Fault {
 	case !w.chance(spoil / 2):
 		return kylintest.NoFault
 	}
-	fault := oneOf(w, kylintest.Lose, kylintest.Hang, kylintest.LoginPage, kylintest.BadGateway, kylintest.ForwardingFailed, kylintest.CutOff)
+	fault := oneOf(w, kylintest.Lose, kylintest.Hang, kylintest.Hang, kylintest.LoginPage, kylintest.BadGateway, kylintest.ForwardingFailed, kylintest.CutOff)
 	w.disturb(leg, r, fault)
 	if w.exchange.hangs = fault == kylintest.Hang; w.exchange.hangs {
 		return kylintest.Lose // the wait comes once the world is unlocked

@@ -75,6 +75,7 @@ func (w *world) idleUntil(tick time.Time) {
 			errand := w.errands[0]
 			w.errands = w.errands[1:]
 			errand()
+			every = time.Nanosecond // the daemon may have been restarted
 			continue
 		}
 		if !w.rules.daemon {
@@ -172,6 +173,13 @@ func (w *world) submit() {
 	w.note("administrator submits %s", r.sql)
 	w.submitted = append(w.submitted, r.table)
 	w.call("submit", func(ctx context.Context) (summary.Run, error) { return w.agent.Submit(ctx, "", []string{r.sql}) })
+}
+
+func (w *world) dryRun() {
+	defer w.hinder()() // the daemon would check meanwhile, but here there is one call at a time
+	w.agent.DryRun = true
+	w.call("dry run", func(ctx context.Context) (summary.Run, error) { return w.agent.Run(ctx, "") })
+	w.agent.DryRun = false
 }
 
 func (w *world) retry() { w.retryReport(oneOf(w, w.candidates()...)) }

@@ -20,7 +20,7 @@ func (w *world) somebody() string { return oneOf(w, "alice", account) }
 // meddle has a person do something to a model, or to its job.
 func (w *world) meddle(modelID string) {
 	m, found := w.model(modelID)
-	if !found || !w.stormy {
+	if !found || !w.stormy || m.Status == "BROKEN" {
 		return
 	}
 	l := w.lives[m.ID]
@@ -31,6 +31,9 @@ func (w *world) meddle(modelID string) {
 		return
 	}
 	switch roll := w.dice.IntN(20); {
+	case roll < 1:
+		w.setBroken(m, true)
+		w.after(w.between(time.Minute, w.rules.staleAfter), func() { w.setBroken(m, false) })
 	case roll < 8:
 		w.tried("", w.project.SetOnline(w.somebody(), m.Name, !m.Online))
 		if m.Online && w.chance(0.5) {
@@ -58,8 +61,17 @@ func (w *world) meddle(modelID string) {
 	}
 }
 
+func (w *world) setBroken(m kylintest.Model, broken bool) {
+	w.event(map[bool]string{true: "model breaks", false: "model is mended"}[broken], m.Name)
+	w.lives[m.ID].touched = time.Now()
+	w.tried("", w.project.SetBroken(m.ID, broken))
+	if w.stir(); w.session != nil {
+		w.session.tookAway = true
+	}
+}
+
 func (w *world) switchOn(modelID string) {
-	if m, found := w.model(modelID); found && !m.Online {
+	if m, found := w.model(modelID); found && m.Status == "OFFLINE" {
 		w.lives[m.ID].touched = time.Now()
 		w.tried("", w.project.SetOnline("alice", m.Name, true))
 	}
@@ -143,7 +155,7 @@ func (w *world) mishap() {
 	case roll < 79:
 		w.changePassword(long / 2)
 	default:
-		w.send(oneOf(w, w.skewClock, w.skewClock, w.loseLedger, w.loseLedger, w.corruptLedger, w.standDown, w.submit, w.retry))
+		w.send(oneOf(w, w.skewClock, w.skewClock, w.loseLedger, w.loseLedger, w.corruptLedger, w.standDown, w.submit, w.retry, w.dryRun))
 	}
 }
 

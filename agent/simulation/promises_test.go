@@ -23,7 +23,7 @@ const (
 	// the wait for a lost write, and the pause after a check that failed.
 	reaction = 80 * time.Second
 	// checkEvery is how often an idle agent looks at Kylin.
-	checkEvery = 5 * time.Minute
+	checkEvery = time.Minute
 )
 
 // knowable reports whether the agent, in sending the present write, could have known of something.

@@ -96,7 +96,7 @@ func (w *world) projectSettings(overrides map[string]string) kylintest.Settings 
 
 func pushdownTime(_ string, tables []kylintest.Table) time.Duration {
 	if tables[0].Name == rates {
-		return 500 * time.Millisecond
+		return 210 * time.Millisecond // an index takes 200
 	}
 	return 2 * time.Minute
 }
@@ -177,8 +177,10 @@ func (w *world) everyNight() {
 		w.loadPeoplesModels()
 	}
 	for _, r := range w.asked {
-		w.ask(r.sql)
-		w.ask(r.sql)
+		if !w.chance(w.odds.idleReport) {
+			w.ask(r.sql)
+			w.ask(r.sql)
+		}
 	}
 	if w.goesLive && time.Since(w.born) > 2*w.rules.period {
 		w.ask(askedToday)

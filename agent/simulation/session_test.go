@@ -32,6 +32,9 @@ type session struct {
 	tookAway                            bool // a model or an index stopped answering
 }
 
+// acts reports whether the session may change anything.
+func (s *session) acts() bool { return s.name != "check" && s.name != "dry run" }
+
 // edgeClock is the edge node's clock, which may be off. It oversleeps short waits, which saves most polls.
 type edgeClock struct{ skew time.Duration }
 
@@ -80,7 +83,7 @@ func (w *world) call(name string, work func(context.Context) (summary.Run, error
 	if w.chance(w.odds.blockedRoute) {
 		s.blockedRoute = oneOf(w, "GET /jobs", "GET /models", "GET /models/{}/segments", "GET /query/history_queries", "GET /models/{}/indexes")
 	}
-	w.session, w.stirred = s, false
+	w.session, w.stirred = s, w.stirred && !s.acts()
 	silenced := w.outages
 	var run summary.Run
 	var err error
@@ -99,7 +102,10 @@ func (w *world) call(name string, work func(context.Context) (summary.Run, error
 			w.must(os.WriteFile(name, content, 0o600))
 		}
 	}
-	if s.stopped {
+	if s.stopped && name == "run" && w.chance(0.15) {
+		w.stayAway(time.Second)
+		w.standDown() // while its job may still be running
+	} else if s.stopped {
 		w.stayAway(oneOf(w, w.between(time.Second, time.Minute), w.between(time.Second, time.Minute), w.between(time.Hour, w.rules.staleAfter)))
 	}
 	return s, run

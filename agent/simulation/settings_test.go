@@ -47,7 +47,7 @@ func (w *world) drawRules() rules {
 		exclude:       oneOf(w, nil, nil, nil, patterns{w.stockModel}, patterns{"BILL*"}),
 		refresh:       oneOf(w, nil, patterns{"*"}, patterns{w.stockModel}),
 		pin:           oneOf(w, nil, nil, patterns{"*:1"}, patterns{"*:10001", "BILLING:*"}),
-		minChange:     oneOf(w, 0, 0, 0.15),
+		minChange:     oneOf(w, 0, 0.15),
 		level:         oneOf(w, 0, 1, 2, 2, 2, 3),
 		lowFrequency:  oneOf(w, 0, 0, 0, 2),
 		maxConcurrent: oneOf(w, 1, 1, 2, 3),
@@ -55,7 +55,7 @@ func (w *world) drawRules() rules {
 		maxDrops: oneOf(w, 1, 20), maxAdditions: oneOf(w, 0, 1, 50),
 		windowed: w.chance(0.15), deadline: oneOf(w, 3*time.Minute, 12*time.Hour, 12*time.Hour),
 	}
-	r.staleAfter = r.refreshAfter + oneOf(w, 5*time.Hour, period+9*time.Hour, 3*period)
+	r.staleAfter = r.refreshAfter + oneOf(w, 5*time.Hour, period+9*time.Hour, 3*period, 4*period)
 	if r.windowed {
 		r.deadline = 6 * time.Minute
 	}
@@ -105,13 +105,18 @@ type odds struct {
 	read, write, kill float64 // for each request
 	blockedRoute      float64 // for each session
 	failedBuild       float64
+	idleReport        float64 // for each report and night
 	slowBuild         float64
 	meddling          float64 // for each of the agent's runs and jobs
 }
 
 func (w *world) drawOdds() odds {
+	if w.chance(0.1) {
+		return odds{read: 0.04, write: 0.5, kill: 0.1, failedBuild: 0.3, meddling: 0.6}
+	}
 	return odds{
 		read: oneOf(w, 0, 0.003, 0.02), write: oneOf(w, 0, 0.1, 0.3), kill: oneOf(w, 0, 0.08, 0.2), blockedRoute: oneOf(w, 0, 0, 0.1),
 		failedBuild: oneOf(w, 0, 0.1, 0.6), slowBuild: oneOf(w, 0, 0.05), meddling: oneOf(w, 0, 0.1, 0.25),
+		idleReport: oneOf(w, 0, 0.5),
 	}
 }

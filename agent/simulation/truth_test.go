@@ -104,8 +104,11 @@ func (w *world) ask(sql string) {
 		w.pushdowns = append(w.pushdowns, pushdown{time.Now(), time.Now().Add(answer.Duration)})
 	}
 	for _, m := range w.models {
-		if x := w.lives[m.ID].indexes[answer.Index]; m.Name == answer.Model && x != nil {
-			x.reads = append(x.reads, time.Now())
+		if l := w.lives[m.ID]; m.Name == answer.Model && l.indexes[answer.Index] != nil {
+			l.indexes[answer.Index].reads = append(l.indexes[answer.Index].reads, time.Now())
+			if l.own && answer.Partial && w.vacantSince.IsZero() {
+				w.violate(answersStayRight, "%s answers with rows missing: %s", m.Name, sql)
+			}
 		}
 	}
 }
@@ -187,7 +190,7 @@ func (w *world) auditJob(who actor, j kylintest.Job) {
 	if j.Status == "FINISHED" && time.Since(j.Created) > w.rules.staleAfter { // a person resumed it, and its data is stale on arrival
 		w.lives[j.ModelID].touched = j.Ended
 	}
-	if !active(j) && w.session == nil {
+	if who == byPerson || w.session == nil {
 		w.stir()
 	}
 }
