@@ -204,3 +204,18 @@ func TestAStaleSnapshotIsHarmlessToAnIndexWithoutTheKey(t *testing.T) {
 		s.wantModel(leftJoin, ownModel)
 	})
 }
+
+func TestExcludingATableTakesItsModelOffline(t *testing.T) {
+	scenario(t, func(s *scene) {
+		s.ask(byRegion)
+		s.run()
+		s.settings.Pushdown.ExcludeTables = config.Patterns{"DW.ORDERS"}
+		s.days(2)
+		s.wantModel(byRegion, "")
+		s.wantReason(byRegion, reason.ExcludedTable)
+		s.settings.Pushdown.ExcludeTables = nil
+		s.run()
+		s.wantModel(byRegion, ownModel)
+		s.wantJobs("BUILD:FINISHED REFRESH:FINISHED")
+	})
+}

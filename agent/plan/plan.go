@@ -53,6 +53,16 @@ func (f Facts) Named(name string) *Model {
 	return find(f.Models, func(m *Model) bool { return strings.EqualFold(m.Name, name) })
 }
 
+// banned finds a table that must not be frozen in an index. Submitting a query lifts the ban on a live one.
+func (f Facts) banned(tables []string, submitted bool) Cause {
+	if i := slices.IndexFunc(tables, f.Settings.Pushdown.ExcludeTables.Match); i >= 0 {
+		return Cause{reason.ExcludedTable, tables[i]}
+	} else if submitted {
+		return Cause{}
+	}
+	return f.liveAmong(tables)
+}
+
 // liveAmong finds a table that is loaded all day. The first table is the fact table.
 func (f Facts) liveAmong(tables []string) Cause {
 	for i, table := range tables {

@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"cmp"
 	"time"
 
 	"github.com/kylin-autopilot/kylin-autopilot/agent/human"
@@ -53,16 +54,13 @@ func (f Facts) Expires(m *Model) time.Time {
 	return m.Record.Loaded.Add(f.Settings.Models.StaleAfter)
 }
 
-// unfit says why no refresh would make one of the agent's models right: its table has turned out
-// to be live, or it would answer through a stale snapshot.
+// unfit says why no refresh would make one of the agent's models right: a table has turned out
+// to be live or has been excluded, or it would answer through a stale snapshot.
 func (f Facts) unfit(m *Model) Cause {
 	if !m.Own() {
 		return Cause{}
 	}
-	if live := f.liveAmong(tablesOf(m.Model)); live.Is() && !m.Record.Submitted {
-		return live
-	}
-	return f.staleSnapshot(m.Record.Derives)
+	return cmp.Or(f.banned(tablesOf(m.Model), m.Record.Submitted), f.staleSnapshot(m.Record.Derives))
 }
 
 // takeOffline discards jobs first, because a job that finishes switches its model online.

@@ -52,8 +52,8 @@ func (a *asking) refuseAddition(m *Model, add Addition, scanned int64, submitted
 	if cause := f.closed(m); cause.Is() || (!add.NewColumns && m.covered(add.Index)) {
 		return cause
 	}
-	if live := f.liveAmong(tablesOf(m.Model)); live.Is() && !submitted {
-		return live
+	if cause := f.banned(tablesOf(m.Model), submitted); cause.Is() {
+		return cause
 	}
 	if size := max(m.Source, scanned); add.NewColumns && size > f.Settings.Pushdown.MaxSourceSize {
 		return Cause{reason.TooLarge, fmt.Sprintf("a new column would make %s read at least %s again", m.Name, human.Size(size))}
