@@ -9,7 +9,6 @@ import (
 	"fmt"
 	"log/slog"
 	"net/http"
-	"os"
 	"regexp"
 	"strings"
 	"time"
@@ -60,11 +59,10 @@ func New(s config.Settings, o Options) (*Agent, error) {
 		Transport: o.Transport, Scrub: scrubber(string(c.Authorization)),
 		Paths: kylinapi.Paths{History: s.API.History, ModelCreate: s.API.ModelCreate, ModelValidate: s.API.ModelValidate, Models: s.API.Models, Jobs: s.API.Jobs},
 	}}
-	if c.CAFile != "" {
-		pem, err := os.ReadFile(c.CAFile)
+	if c.CA != "" {
 		roots := x509.NewCertPool()
-		if err != nil || !roots.AppendCertsFromPEM(pem) {
-			return nil, Usagef("[connection] ca_file: %w", cmp.Or(err, fmt.Errorf("%s holds no PEM certificate", c.CAFile)))
+		if !roots.AppendCertsFromPEM([]byte(c.CA)) {
+			return nil, Usagef("[connection] ca_file holds no PEM certificate")
 		}
 		a.connect.TLS = &tls.Config{RootCAs: roots}
 	}

@@ -15,12 +15,14 @@ func (l *loader) settleConnection() {
 	if len(l.Connection.Projects) == 0 && !l.refused["project"] {
 		l.fail(l.last(l.entries, "connection", "project"), "missing; name at least one Kylin project")
 	}
-	if l.Connection.CAFile != "" {
+	if l.caFile != "" {
 		caFile := l.last(l.entries, "connection", "ca_file")
-		if text, err := readText(l.Connection.CAFile); err != nil {
-			l.fail(caFile, "%q: %v", l.Connection.CAFile, err)
+		if text, err := readText(l.caFile); err != nil {
+			l.fail(caFile, "%q: %v", l.caFile, err)
 		} else if !x509.NewCertPool().AppendCertsFromPEM([]byte(text)) {
-			l.fail(caFile, "%q holds no PEM certificate", l.Connection.CAFile)
+			l.fail(caFile, "%q holds no PEM certificate", l.caFile)
+		} else {
+			l.Connection.CA = text
 		}
 	}
 }

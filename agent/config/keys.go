@@ -15,6 +15,7 @@ type draft struct {
 	port         int
 	password     Secret
 	passwordFile string
+	caFile       string
 	header       Secret
 }
 
@@ -53,7 +54,7 @@ func (d *draft) keys() []key {
 		{"connection", "username", "", into(&c.Username, username), private},
 		{"connection", "password", "", into(&d.password, plain[Secret]), private | verbatim},
 		{"connection", "password_file", "", into(&d.passwordFile, plain[string]), private | fileName},
-		{"connection", "ca_file", "", into(&c.CAFile, plain[string]), fileName},
+		{"connection", "ca_file", "", into(&d.caFile, plain[string]), fileName},
 		{"connection", "timeout", "60s", into(&c.Timeout, positiveDuration), 0},
 		{"connection", "modelling_timeout", "15m", into(&c.ModellingTimeout, positiveDuration), 0},
 		{"connection", "workspace", "", skip, ignored},

@@ -40,7 +40,7 @@ type Connection struct {
 	Projects         []string
 	Username         string // may be empty if [header] Authorization is not Basic
 	Authorization    Secret // the whole header value
-	CAFile           string
+	CA               string // the certificates in ca_file, as PEM
 	Timeout          time.Duration
 	ModellingTimeout time.Duration
 }
