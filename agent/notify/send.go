@@ -20,8 +20,12 @@ import (
 
 const timeout = 10 * time.Second
 
-// Many of shoutrrr's services use the default client, which would keep an abandoned request open for ever.
-func init() { http.DefaultClient.Timeout = 2 * timeout }
+// Many of shoutrrr's services use the default client, which would keep an abandoned request open for ever,
+// and follow a redirect to a login page, taking that for delivery.
+func init() {
+	http.DefaultClient.Timeout = 2 * timeout
+	http.DefaultClient.CheckRedirect = func(*http.Request, []*http.Request) error { return errors.New("a redirect, which is not followed") }
+}
 
 // Check refuses an address that shoutrrr cannot use. It contacts nobody. An empty address is fine.
 func Check(address config.Secret) error {
@@ -72,7 +76,7 @@ func recovered(call func() error) (err error) {
 }
 
 // telling matches the parts of an error that explain it and cannot be part of a secret.
-var telling = regexp.MustCompile(`connection (refused|reset)|no such host|no route to host|network is unreachable|i/o timeout|` +
+var telling = regexp.MustCompile(`connection (refused|reset)|no such host|no route to host|network is unreachable|i/o timeout|a redirect, which is not followed|` +
 	`certificate (signed by unknown authority|has expired|is valid for)|` +
 	`\b[45]\d\d (Bad Request|Unauthorized|Forbidden|Not Found|Too Many Requests|Internal Server Error|Bad Gateway|Service Unavailable)`)
 

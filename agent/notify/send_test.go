@@ -93,3 +93,16 @@ func TestAServiceThatHangsOrPanics(t *testing.T) {
 		t.Errorf("panic: got %v", err)
 	}
 }
+
+func TestARedirectIsNotFollowed(t *testing.T) {
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if r.URL.Path != "/login" {
+			http.Redirect(w, r, "/login", http.StatusFound)
+		}
+	}))
+	defer server.Close()
+	err := send(config.Secret("generic+"+server.URL+"/"+token), "news")
+	if err == nil || err.Error() != "a redirect, which is not followed" {
+		t.Errorf("got %v", err)
+	}
+}
