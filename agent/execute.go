@@ -62,6 +62,9 @@ func (p *project) doWithin(ctx context.Context, a plan.Action, patience time.Dur
 	if err := context.Cause(ctx); err != nil {
 		return a, err
 	}
+	if a.Kind == plan.TakeOffline && p.alreadyOff(ctx, a.Model.ID) {
+		return a, nil
+	}
 	changes, err := p.prepare(ctx, &e)
 	if err != nil {
 		return a, err
@@ -74,6 +77,16 @@ func (p *project) doWithin(ctx context.Context, a plan.Action, patience time.Dur
 	}
 	err = p.settle(ctx, &e, &reply{p.send(ctx, &e.Action)})
 	return e.Action, err
+}
+
+// alreadyOff looks once more, since the writes before this one may have been slow. A person's switch
+// in that time would otherwise pass for the agent's own, and be undone by the next refresh.
+func (p *project) alreadyOff(ctx context.Context, id string) bool {
+	if err := p.listModels(ctx, id); err != nil {
+		return false // right answers come first
+	}
+	m := p.known.Model(id)
+	return m == nil || !m.Online()
 }
 
 // prepare returns what must be on record before the write, in case nothing can be recorded after it.
