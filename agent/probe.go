@@ -13,7 +13,11 @@ import (
 	"github.com/kylin-autopilot/kylin-autopilot/kylinapi"
 )
 
-var timedOut = regexp.MustCompile(`(?i)time.?out|timed out|time limit`)
+var (
+	timedOut = regexp.MustCompile(`(?i)time.?out|timed out|time limit`)
+	// A metastore or name node that cannot be reached says nothing about a table's size.
+	notConnected = regexp.MustCompile(`(?i)connect(ion)? ?timed? ?out`)
+)
 
 // answer runs the queries that a plan depends on, and reports whether there were any. A dry run runs none.
 func (p *project) answer(ctx context.Context, probes []plan.Probe) (bool, error) {
@@ -48,7 +52,8 @@ func (p *project) ask(ctx context.Context, probe plan.Probe) (plan.Finding, erro
 	} else if err != nil {
 		return plan.Finding{}, err
 	}
-	finding := plan.Finding{Rows: int64(len(answer.Rows)), Failure: answer.Failure, TimedOut: timedOut.MatchString(answer.Failure), At: p.now()}
+	finding := plan.Finding{Rows: int64(len(answer.Rows)), Failure: answer.Failure, At: p.now()}
+	finding.TimedOut = timedOut.MatchString(answer.Failure) && !notConnected.MatchString(answer.Failure)
 	if probe.Counts && finding.Failure == "" {
 		finding.Failure = "the count is not a number"
 		if len(answer.Rows) == 1 && len(answer.Rows[0]) == 1 {

@@ -50,7 +50,7 @@ var (
 	TooLarge        = define("too_large", "the source is too large to read at every refresh", "Make a partitioned model by hand, or raise [pushdown] max_source_size.")
 	KeyNotUnique    = define("join_key_not_unique", "a left join's key repeats, which would inflate totals", "Remove the repeated keys from the joined table.")
 	StaleSnapshot   = forPerson("stale_snapshot", "a joined table has a snapshot older than stale_after, from which Kylin would fill in answers", "Refresh the snapshot, by building a model that joins the table, or delete it.")
-	ProbeFailed     = define("probe_failed", "a query that checks the source failed", "Mend the cause; the next run checks again.")
+	ProbeFailed     = forPerson("probe_failed", "a query that checks the source failed", "Mend the cause; the next run checks again.")
 	TableNotLoaded  = define("table_not_loaded", "table not loaded", "Load the table in Kylin, then run `retry` or wait a week.")
 	Rejected        = define("rejected", "Kylin cannot plan the SQL", "Rewrite the query, or run `retry` once the cause is mended.")
 	CrashesKylin    = define("crashes_kylin", "Kylin fails when it models the SQL", "Look in Kylin's log; it is tried again in a week, or after `retry`.")
