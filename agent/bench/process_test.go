@@ -57,6 +57,7 @@ type cost struct {
 	Wall, CPU time.Duration
 	Memory    int64 // the peak, in bytes
 	Output    []byte
+	Failed    bool
 
 	requests int
 	traffic  int64
@@ -69,12 +70,12 @@ func meter(args []string) error {
 	cmd := exec.Command(args[0], args[1:]...)
 	cmd.Stdout, cmd.Stderr = &output, os.Stderr
 	began := time.Now()
-	if err := cmd.Run(); err != nil {
-		return fmt.Errorf("%w\n%.2000s", err, output.Bytes())
+	if err := cmd.Run(); cmd.ProcessState == nil {
+		return err
 	}
 	used := cmd.ProcessState
 	return json.NewEncoder(os.Stdout).Encode(cost{Wall: time.Since(began), CPU: used.UserTime() + used.SystemTime(),
-		Memory: used.SysUsage().(*syscall.Rusage).Maxrss << 10, Output: output.Bytes()})
+		Memory: used.SysUsage().(*syscall.Rusage).Maxrss << 10, Output: output.Bytes(), Failed: !used.Success()})
 }
 
 // measure runs a process that talks to the stage's Kylin.
@@ -89,6 +90,10 @@ func (s *stage) measure(args ...string) (c cost) {
 		s.t.Fatalf("%s: %v\n%s", args, err, log.Bytes())
 	}
 	check(s.t, json.Unmarshal(output, &c))
+	// status exits with 1 when it tells of something that needs a person.
+	if tells := slices.Contains(args, "status") && len(c.Output) > 0; c.Failed && !tells {
+		s.t.Fatalf("%s failed:\n%.2000s\n%s", args, c.Output, log.Bytes())
+	}
 	after := s.kylin.Stats()
 	c.requests, c.traffic = after.Requests-before.Requests, after.BytesSent-before.BytesSent
 	return c
