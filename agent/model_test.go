@@ -64,6 +64,17 @@ func TestSizeIsScaledUpByACount(t *testing.T) {
 	})
 }
 
+func TestARecommendationDoesNotGetRoundTheSizeLimit(t *testing.T) {
+	scenario(t, func(s *scene) {
+		s.sales.AddModel(kylintest.ModelSpec{Name: "ORDERS", Fact: "DW.ORDERS", Indexes: []kylintest.IndexSpec{{SQL: byCity}}})
+		s.sales.Load("DW.ORDERS", 1e11)
+		s.settings.Models.Trust = config.Patterns{"ORDERS"}
+		s.ask(byRegion)
+		s.sales.RecommendAdd("ORDERS", kylintest.IndexSpec{SQL: byRegion})
+		s.wantHeld(s.runQuietly(), reason.TooLarge)
+	})
+}
+
 func TestACountThatTimesOutMeansTooLarge(t *testing.T) {
 	scenario(t, func(s *scene) {
 		s.ask(byRegion)

@@ -5,13 +5,23 @@ import (
 	"errors"
 
 	"github.com/kylin-autopilot/kylin-autopilot/agent/plan"
+	"github.com/kylin-autopilot/kylin-autopilot/agent/reason"
+	"github.com/kylin-autopilot/kylin-autopilot/agent/workload"
 	"github.com/kylin-autopilot/kylin-autopilot/kylinapi"
 )
 
 // recommend approves Kylin's pending additions one by one, so that a stale one spoils no other.
 func (p *project) recommend(ctx context.Context) error {
-	approved := 0
-	for _, wish := range p.facts().Wishes() {
+	approved, scanned := 0, map[string]int64{}
+	err := p.book.EachModelled(func(s workload.Shape) {
+		if s.Reason == reason.TooLarge {
+			scanned[s.ModelID] = max(scanned[s.ModelID], s.ScannedBytes)
+		}
+	})
+	if err != nil {
+		return err
+	}
+	for _, wish := range p.facts().Wishes(scanned) {
 		work, err := p.approval(ctx, wish, approved)
 		if work.Hold.Is() {
 			p.hold(wish.Model, "recommended index", work.Hold)

@@ -14,14 +14,15 @@ import (
 type Wish struct {
 	Model *Model
 	kylinapi.Recommendation
+	Scanned int64 // the most that a query on the model's source is known to have read
 }
 
-// Wishes lists the pending additions, the most asked for first.
-func (f Facts) Wishes() (wishes []Wish) {
+// Wishes lists the pending additions, the most asked for first. scanned is by model id.
+func (f Facts) Wishes(scanned map[string]int64) (wishes []Wish) {
 	for _, m := range f.Models {
 		for _, r := range m.Advice {
 			if r.Add {
-				wishes = append(wishes, Wish{m, r})
+				wishes = append(wishes, Wish{m, r, scanned[m.ID]})
 			}
 		}
 	}
@@ -32,7 +33,7 @@ func (f Facts) Wishes() (wishes []Wish) {
 // Approval plans for a wish. approved is how many this run has approved.
 func (f Facts) Approval(w Wish, approved int) Work {
 	a, m, add := asking{Facts: f}, w.Model, recommendedAddition(w.Recommendation)
-	if cause := a.refuseAddition(m, add, 0, m.Record.Submitted); cause.Is() {
+	if cause := a.refuseAddition(m, add, w.Scanned, m.Record.Submitted); cause.Is() {
 		return Work{Hold: cause}
 	}
 	// Inclusion would drop it again, and Kylin recommend it again.
