@@ -100,6 +100,27 @@ func TestAnIndexThatCannotBeBuiltDoesNotLetTheOthersGoStale(t *testing.T) {
 	})
 }
 
+func TestAModelThatIsTooSlowToReadStopsNoRefresh(t *testing.T) {
+	scenario(t, func(s *scene) {
+		s.ask(byRegion)
+		s.run()
+		s.addSales(kylintest.ModelSpec{BaseIndexes: true})
+		theirs, _ := s.sales.Model("SALES")
+		s.kylin.SetFaults(kylintest.Faults{Before: func(r kylintest.Request) kylintest.Fault {
+			switch {
+			case r.Query.Get("model") == theirs.ID:
+				return kylintest.Hang
+			case r.Route == "GET /admin/public_config":
+				return kylintest.LoginPage
+			}
+			return kylintest.NoFault
+		}})
+		time.Sleep(aDay)
+		s.runFails("SALES cannot be read")
+		s.wantJobs("BUILD:FINISHED REFRESH:FINISHED")
+	})
+}
+
 func TestTheDeadlineLeavesAJobThatEvenALostLedgerAdopts(t *testing.T) {
 	scenario(t, func(s *scene) {
 		s.settings.Build.Deadline, s.settings.Build.Priority, s.settings.Build.YarnQueue = time.Minute, 1, "night"

@@ -3,6 +3,7 @@ package agent
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -221,7 +222,9 @@ func (p *project) survey(ctx context.Context) error {
 		if err == nil && m.Recommendations > 0 {
 			m.Advice, err = kylinapi.Collect(p.api.Recommendations(ctx, m.ID))
 		}
-		if m.Hidden = p.refused(err); m.Hidden {
+		// One model that is too big to read must not keep the others from being refreshed.
+		unwieldy := errors.Is(err, kylinapi.ErrTimeout) || errors.Is(err, kylinapi.ErrTooLarge) || errors.Is(err, kylinapi.ErrMalformed)
+		if m.Hidden = p.refused(err) || unwieldy; m.Hidden {
 			refusals[i] = fmt.Errorf("%s cannot be read, and is left alone: %w", m.Name, err)
 			return nil
 		}
@@ -233,7 +236,7 @@ func (p *project) survey(ctx context.Context) error {
 	var changes []ledger.Change
 	for i, m := range models {
 		switch m.Record.Hold = (plan.Cause{}); {
-		case m.Hidden && m.Own():
+		case m.Hidden && (m.Own() || !p.refused(refusals[i])):
 			p.fail(refusals[i])
 		case m.Hidden:
 			p.log.Warn(refusals[i].Error())

@@ -33,7 +33,12 @@ func (p *project) preflight(ctx context.Context) error {
 	var reads errgroup.Group
 	reads.Go(func() (err error) { role, err = p.api.Role(ctx); return err })
 	reads.Go(func() (err error) { p.known.Kylin, err = p.api.Config(ctx); return err })
-	reads.Go(func() (err error) { sqlLimit, err = p.client.PublicSetting(ctx, sqlLimitKey); return err })
+	reads.Go(func() (err error) {
+		if sqlLimit, err = p.client.PublicSetting(ctx, sqlLimitKey); err != nil { // a gateway may close all of /admin
+			p.log.Warn("cannot tell how much SQL Kylin takes at a time; going by its default", "error", err)
+		}
+		return nil
+	})
 	reads.Go(func() (err error) {
 		matchRules, err = p.client.ServerSetting(ctx, matchRulesKey)
 		if e, ok := errors.AsType[*kylinapi.Error](err); p.refused(err) || ok && e.Status == http.StatusForbidden {
