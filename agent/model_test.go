@@ -49,6 +49,19 @@ func TestFiltersAndBudgets(t *testing.T) {
 	}
 }
 
+func TestShapesThatStayRefusedDoNotStarveOthers(t *testing.T) {
+	scenario(t, func(s *scene) {
+		s.sales.AddModel(kylintest.ModelSpec{Name: "ORDERS", Fact: "DW.ORDERS", Indexes: []kylintest.IndexSpec{{SQL: onColumn(1)}}})
+		s.sales.AddModel(kylintest.ModelSpec{Name: "RETURNS", Fact: "DW.RETURNS", Indexes: []kylintest.IndexSpec{{SQL: "select count(*) from dw.returns"}}})
+		s.ask(byRegion, byRegion, byCity, byCity, returned)
+		s.run()
+		s.wantReason(returned, reason.NeedsTrust)
+		s.settings.Pushdown.MaxShapes, s.settings.Models.Trust = 2, config.Patterns{"RETURNS"}
+		s.days(2)
+		s.wantModel(returned, "RETURNS")
+	})
+}
+
 func TestSizeIsScaledUpByACount(t *testing.T) {
 	scenario(t, func(s *scene) {
 		s.settings.Pushdown.MaxSourceSize = 60e6 // queries read 25 MB of 100

@@ -48,12 +48,23 @@ func (p *project) triage(only scope) ([]workload.Shape, error) {
 			fresh = append(fresh, s)
 		case step == plan.Propose && s.Reason != reason.OverBudget:
 			left[s.ID] = overBudget
-		case step == plan.Reconsider && len(again) < room:
-			again = append(again, s)
+		case step == plan.Reconsider:
+			if again = append(again, s); len(again) > 2*room {
+				again = longestWaiting(again, room)
+			}
 		}
 	})
 	p.budget.shapes += len(fresh)
-	return slices.Concat(fresh, again[:min(len(again), room-len(fresh))]), cmp.Or(err, p.judgeEach(left))
+	return slices.Concat(fresh, longestWaiting(again, room-len(fresh))), cmp.Or(err, p.judgeEach(left))
+}
+
+// longestWaiting makes refused shapes take turns, or costly ones that stay refused would keep all the room for ever.
+func longestWaiting(shapes []workload.Shape, room int) []workload.Shape {
+	if len(shapes) <= room {
+		return shapes
+	}
+	slices.SortStableFunc(shapes, func(a, b workload.Shape) int { return a.Decided.Compare(b.Decided) })
+	return shapes[:room]
 }
 
 // judge records the same verdict on several shapes.
