@@ -77,6 +77,22 @@ func TestASegmentInWarningHidesRecentHits(t *testing.T) {
 	f.expect(internal, list, "", "data.indices.0.status=EMPTY", "data.indices.0.query_hit_count=0")
 }
 
+func TestAnIndexWithAJoinsKeyAnswersThroughAnybodysSnapshot(t *testing.T) {
+	f := newFixture(t, Options{})
+	model := func(name string, overrides map[string]string, dimension string) {
+		f.AddModel(ModelSpec{Name: name, Fact: "DW.ORDERS", Overrides: overrides, Indexes: []IndexSpec{{Dimensions: []string{dimension}}},
+			Joins: []Join{{Table: "DW.CUSTOMERS", Left: true, ForeignKey: []string{"ORDERS.CUSTOMER"}, PrimaryKey: []string{"CUSTOMERS.ID"}}}})
+	}
+	model("OLD", nil, "ORDERS.A")
+	f.equal(f.DeleteModel("ANN", "OLD"), nil)
+	f.Load("DW.CUSTOMERS", 1)
+	f.equal(f.Route(byCity).Engine, "HIVE")
+	model("FRESH", map[string]string{"kylin.snapshot.manual-management-enabled": "true"}, "ORDERS.CUSTOMER")
+	answer := f.Route(byCity)
+	f.equal([]any{answer.Model, answer.Snapshot, answer.Stale}, "[FRESH DW.CUSTOMERS true]")
+	f.expect(pub, "POST /query/detection", inProject(`"sql":%q`, byCity), "http=500", "error_code=<nil>")
+}
+
 func TestABackupBreaksItsConnection(t *testing.T) {
 	f := newFixture(t, Options{})
 	f.AddModel(ModelSpec{Name: "M", Fact: "DW.ORDERS"})

@@ -38,6 +38,7 @@ type scan struct {
 	snapshot, empty          bool
 	inflated, partial, stale bool
 	read                     reading
+	derived                  []*table // their columns come from their snapshots, by the join's key in the index
 }
 
 type forcing int
@@ -116,6 +117,9 @@ func (o *outcome) include(s scan) {
 	} else if o.Model == "" {
 		o.Model, o.Index = s.model.name, s.index.id
 	}
+	for _, t := range s.derived {
+		o.include(scan{need: &need{graph: graph{fact: t}}, snapshot: true, read: *t.snapshot})
+	}
 }
 
 // match meets every need without the source, or none: indexes and pushdown are never mixed.
@@ -125,7 +129,7 @@ func (p *Project) match(st *statement) (scans []scan, missed bool) {
 		if !found {
 			return nil, true
 		}
-		s.stale = !s.empty && slices.ContainsFunc(n.tables(), func(t *table) bool { return t.changedSince(s.read) })
+		s.stale = !s.empty && slices.ContainsFunc(n.tables(), func(t *table) bool { return t.changedSince(s.readOf(t)) })
 		scans = append(scans, s)
 	}
 	return scans, false
@@ -161,10 +165,15 @@ func (m *model) scan(n *need) (scan, bool) {
 		return s, len(ready) > 0
 	}
 	wanted := m.translate(n)
-	s.index = m.cheapest(wanted, func(ix *index) bool { return allHold(segments, ix) })
+	built := func(ix *index) bool { return allHold(segments, ix) }
+	if s.index = m.cheapest(wanted, built); s.index == nil {
+		var keyed layout
+		keyed, s.derived = m.byKeys(wanted)
+		s.index = m.cheapest(keyed, built)
+	}
 	if s.index == nil {
 		if strings.Contains(m.property("kylin.query.index-match-rules"), "use-vacant-indexes") {
-			s.index, s.read = m.cheapest(wanted, anyIndex), m.project.kylin.readingAt(m.project.kylin.now)
+			s.index, s.derived, s.read = m.cheapest(wanted, anyIndex), nil, m.project.kylin.readingAt(m.project.kylin.now)
 		}
 		s.empty, s.partial = true, true
 		return s, s.index != nil
@@ -178,6 +187,24 @@ func (m *model) scan(n *need) (scan, bool) {
 		return n.follow(e.route) == nil && e.table.at(s.read).repeatedKeys
 	})
 	return s, true
+}
+
+// byKeys replaces the dimensions of joined tables that have a snapshot, whoever made it, with the keys of their joins.
+func (m *model) byKeys(l layout) (keyed layout, derived []*table) {
+	for _, e := range slices.Backward(m.edges) {
+		others := keep(l.dimensions, func(column string) bool { return aliasOf(column) != e.alias })
+		if e.table.snapshot != nil && len(others) < len(l.dimensions) {
+			l.dimensions, derived = append(others, e.foreign...), append(derived, e.table)
+		}
+	}
+	return l, derived
+}
+
+func (s scan) readOf(t *table) reading {
+	if slices.Contains(s.derived, t) {
+		return *t.snapshot
+	}
+	return s.read
 }
 
 // fromDimension are the functions that need no measure when their column is a dimension of the index.
@@ -216,7 +243,7 @@ func (m *model) cheapest(wanted layout, usable func(*index) bool) (best *index) 
 // digest folds in all that a result depends on.
 func (s scan) digest(sum uint64) uint64 {
 	for _, t := range s.need.tables() {
-		sum = mix(sum + uint64(t.at(s.read).load))
+		sum = mix(sum + uint64(t.at(s.readOf(t)).load))
 	}
 	if s.inflated || s.partial {
 		sum = mix(sum)
