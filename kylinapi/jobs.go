@@ -101,6 +101,17 @@ type Step struct {
 	FailedStage string    `json:"failed_step_name"`
 	Reason      string    `json:"failed_reason"`
 	Message     string    `json:"failed_msg"`
+	Stack       string    `json:"failed_stack"`
+}
+
+// why adds the innermost exception to Kylin's reason. Kylin takes any fault in Spark for a lack of
+// resources, so that its reason mostly says only that it has stopped retrying.
+func (s Step) why() string {
+	why, causes := cmp.Or(s.Reason, s.Message, "no reason given"), strings.Split(s.Stack, "\nCaused by: ")
+	if cause, _, _ := strings.Cut(causes[len(causes)-1], "\n"); cause != "" {
+		why += " Cause: " + cause
+	}
+	return why
 }
 
 // Steps returns a job's steps in order.
@@ -113,7 +124,7 @@ func (p *Project) Failure(ctx context.Context, jobID string) (string, error) {
 	steps, err := p.Steps(ctx, jobID)
 	for _, s := range steps {
 		if s.Status == JobFailed {
-			return cmp.Or(s.FailedStage, s.Name) + ": " + p.client.options.Scrub(cmp.Or(s.Reason, s.Message, "no reason given")), nil
+			return cmp.Or(s.FailedStage, s.Name) + ": " + p.client.options.Scrub(s.why()), nil
 		}
 	}
 	return "no failing step is on record", err

@@ -17,6 +17,7 @@ type stepReply struct {
 	FailedMessage *string                  `json:"failed_msg"`
 	FailedReason  *string                  `json:"failed_reason"`
 	FailedCode    *string                  `json:"failed_code"`
+	FailedStack   *string                  `json:"failed_stack"`
 	FailedStage   *string                  `json:"failed_step_name"`
 	Stages        []stageReply             `json:"sub_stages"`
 	SegmentStages map[string]segmentStages `json:"segment_sub_stages"`
@@ -61,7 +62,9 @@ func jobDetail(c *call) any {
 		work.SegmentStages[s.id] = segmentStages{s.name(), work.Duration, work.Stages}
 	}
 	if j.Status == "ERROR" {
-		const reason = "Building job exception: Job aborted due to stage failure: executor lost"
+		const reason = "Building job exception: Retry times exceed MaxRetry set in the KylinConfig."
+		work.FailedStack = new("java.lang.RuntimeException: Job aborted.\n\tat Build.run\n" +
+			"Caused by: org.apache.spark.SparkException: Job aborted due to stage failure: executor lost\n\tat Stage.run\n")
 		work.FailedMessage, work.FailedReason, work.FailedCode = new(reason), new(reason), new("KE-030001000(Job building error):")
 		if i := slices.IndexFunc(work.Stages, func(s stageReply) bool { return s.Status == "ERROR" }); i >= 0 {
 			work.FailedStage = &work.Stages[i].Name
