@@ -19,9 +19,7 @@ func (w *world) stormThenCalm() {
 	for range w.dice.IntN(16) {
 		w.after(w.between(0, storm), w.mishap)
 	}
-	for time.Since(w.born) < storm && w.violation == "" {
-		w.nextRun()
-	}
+	w.runUntil(storm)
 	w.calmDown()
 	calm := time.Now()
 	for w.violation == "" {
@@ -39,6 +37,13 @@ func (w *world) stormThenCalm() {
 		}
 	}
 	w.tally["days"] = int(time.Since(w.born) / day)
+}
+
+// runUntil goes on until the history has reached that age.
+func (w *world) runUntil(age time.Duration) {
+	for time.Since(w.born) < age && w.violation == "" {
+		w.nextRun()
+	}
 }
 
 func (w *world) calmDown() {

@@ -154,14 +154,18 @@ func (w *world) trouble(leg string, r kylintest.Request) kylintest.Fault {
 	if r.Write {
 		spoil, kill = w.odds.write, w.odds.kill
 	}
+	fault := kylintest.Hang
 	switch {
+	case r.Write && w.odds.nextWriteHangs:
+		w.odds.nextWriteHangs = false
 	case w.chance(kill / 2):
 		w.kill(leg, r)
 		return kylintest.Lose
-	case !w.chance(spoil / 2):
+	case w.chance(spoil / 2):
+		fault = oneOf(w, kylintest.Lose, kylintest.Hang, kylintest.Hang, kylintest.LoginPage, kylintest.BadGateway, kylintest.ForwardingFailed, kylintest.CutOff)
+	default:
 		return kylintest.NoFault
 	}
-	fault := oneOf(w, kylintest.Lose, kylintest.Hang, kylintest.Hang, kylintest.LoginPage, kylintest.BadGateway, kylintest.ForwardingFailed, kylintest.CutOff)
 	w.disturb(leg, r, fault)
 	if w.exchange.hangs = fault == kylintest.Hang; w.exchange.hangs {
 		return kylintest.Lose // the wait comes once the world is unlocked

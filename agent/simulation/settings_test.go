@@ -108,6 +108,7 @@ type odds struct {
 	idleReport        float64 // for each report and night
 	slowBuild         float64
 	meddling          float64 // for each of the agent's runs and jobs
+	nextWriteHangs    bool
 }
 
 func (w *world) drawOdds() odds {

@@ -218,7 +218,9 @@ func (w *world) auditChange(who actor, c kylintest.Change, after []kylintest.Mod
 	case kylintest.ModelBackedUp:
 		l.backedUp = true
 	case kylintest.SwitchedOffline:
-		l.switchedOff, l.personOff = c.At, who == byPerson
+		if !l.personOff { // it stays a person's decision if the agent then does the same
+			l.switchedOff, l.personOff = c.At, who == byPerson
+		}
 	case kylintest.SwitchedOnline:
 		if c.JobID != "" {
 			w.checkComesOnline(c)

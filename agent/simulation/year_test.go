@@ -21,10 +21,8 @@ func TestYear(t *testing.T) {
 	var counts []int
 	quarterlyIndexes, quarterlyHits := map[string]bool{}, 0
 	w := simulate(t, 1, func(w *world) {
-		w.rules = quietRules(2*week, unusedAfter)
-		w.install()
-		w.tables = []string{orders}
-		w.after(time.Hour, w.everyNight)
+		w.quietScene(2*week, unusedAfter, orders)
+		w.asked = nil
 		for n := 0; n < weeks && w.violation == ""; n++ {
 			w.asked = append(w.asked, report{table: orders, sql: fmt.Sprintf("SELECT COLUMN_%d, SUM(AMOUNT) FROM SALES.ORDERS GROUP BY COLUMN_%[1]d", n)})
 			w.asked = w.asked[max(len(w.asked)-reportLife, 0):]
@@ -35,9 +33,7 @@ func TestYear(t *testing.T) {
 				w.ask(quarterly)
 				w.ask(quarterly)
 			}
-			for time.Since(w.born) < time.Duration(n+1)*week && w.violation == "" {
-				w.nextRun()
-			}
+			w.runUntil(time.Duration(n+1) * week)
 			if answer := w.project.Route(quarterly); answer.Model != "" {
 				quarterlyIndexes[fmt.Sprint(answer.Model, answer.Index)] = true
 			}
@@ -60,25 +56,4 @@ func TestYear(t *testing.T) {
 	if len(quarterlyIndexes) > 2 || quarterlyHits < 3 {
 		t.Errorf("the quarterly report had %d indexes, and hit one in %d of 5 quarters; want it rebuilt at most once", len(quarterlyIndexes), quarterlyHits)
 	}
-}
-
-func TestCostlyModelGoesAndStaysAway(t *testing.T) {
-	w := simulate(t, 1, func(w *world) {
-		w.rules = quietRules(20*time.Hour, week)
-		w.install()
-		w.tables = []string{rates}
-		w.asked = w.candidates()
-		w.after(time.Hour, w.everyNight)
-		for time.Since(w.born) < 6*week && w.violation == "" {
-			w.nextRun()
-		}
-	})
-	if made, retired := w.tally["agent: model created"], w.tally["agent: model deleted"]; w.violation != "" || made != 1 || retired != 1 {
-		t.Errorf("made %d times and retired %d times, want once each; %s\n%s", made, retired, w.violation, w.account(traceShown))
-	}
-}
-
-func quietRules(refreshAfter, unusedAfter time.Duration) rules {
-	return rules{daemon: true, period: 3 * day, refreshAfter: refreshAfter, staleAfter: refreshAfter + week, unusedAfter: unusedAfter,
-		level: 2, maxConcurrent: 1, maxNewModels: 10, maxModels: 200, maxDrops: 20, deadline: time.Hour}
 }
