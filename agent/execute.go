@@ -75,7 +75,14 @@ func (p *project) doWithin(ctx context.Context, a plan.Action, patience time.Dur
 	} else if err != nil {
 		return a, err
 	}
-	err = p.settle(ctx, &e, &reply{p.send(ctx, &e.Action)})
+	if len(a.SQL) > 0 { // modelling takes minutes
+		p.inFlight = e.ID
+		err = p.guarded(ctx, func() error { return p.send(ctx, &e.Action) })
+		p.inFlight = 0
+	} else {
+		err = p.send(ctx, &e.Action)
+	}
+	err = p.settle(ctx, &e, &reply{err})
 	return e.Action, err
 }
 

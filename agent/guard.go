@@ -57,12 +57,29 @@ func (a *Agent) StandDown(ctx context.Context, projectName string) (summary.Run,
 
 func (p *project) guard(ctx context.Context) error { return p.guardWith(ctx, plan.Facts.Protect) }
 
-// guardIfDue keeps models from turning stale unnoticed during a long step.
-func (p *project) guardIfDue(ctx context.Context) error {
-	if !p.checkDue() {
-		return nil
+// guardIfDue keeps models from turning stale unnoticed during a long run.
+func (p *project) guardIfDue(ctx context.Context) {
+	if p.checkDue() {
+		p.fail(p.guard(ctx))
 	}
-	return p.guard(ctx)
+}
+
+// guarded keeps up the guard while Kylin works on something slow. That call runs
+// beside the guard, so it must not touch what is known of the project.
+func (p *project) guarded(ctx context.Context, slow func() error) error {
+	if p.readOnly {
+		return slow()
+	}
+	done := make(chan error, 1)
+	go func() { done <- slow() }()
+	for {
+		select {
+		case err := <-done:
+			return err
+		case <-time.After(max(p.nextCheck.Sub(p.now()), time.Second)):
+			p.guardIfDue(ctx)
+		}
+	}
 }
 
 func (p *project) checkDue() bool { return !p.readOnly && !p.now().Before(p.nextCheck) }

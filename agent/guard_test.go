@@ -219,3 +219,29 @@ func TestExcludingATableTakesItsModelOffline(t *testing.T) {
 		s.wantJobs("BUILD:FINISHED REFRESH:FINISHED")
 	})
 }
+
+func TestAModelTurnsStaleDuringASlowCall(t *testing.T) {
+	for _, route := range []string{"POST /models/suggest_model", "POST /query", "POST /models/model_suggestion"} {
+		t.Run(route, func(t *testing.T) {
+			scenario(t, func(s *scene) {
+				s.ask(byRegion)
+				staleAt := s.run().RunAgainBy
+				time.Sleep(time.Until(staleAt) - 5*time.Minute)
+				s.ask(returned)
+				var meanwhile []string
+				s.kylin.SetFaults(kylintest.Faults{Before: func(r kylintest.Request) kylintest.Fault {
+					if r.Route == route && meanwhile == nil {
+						time.Sleep(time.Until(staleAt) + 5*time.Second)
+						meanwhile = []string{s.sales.Route(byRegion).Engine}
+					}
+					return kylintest.NoFault
+				}})
+				s.run()
+				s.wantModel(byRegion, ownModel)
+				if s.wantModel(returned, "AUTOPILOT_RETURNS_1"); meanwhile[0] != "HIVE" {
+					s.Errorf("past stale_after, %s answered", meanwhile)
+				}
+			})
+		})
+	}
+}

@@ -43,8 +43,15 @@ func (p *project) harvest(ctx context.Context) error {
 	}
 	tally := workload.NewTally(workload.Rules{Pushdown: f.Settings.Pushdown, Database: f.Kylin.DefaultDatabase, Zone: p.zone, Before: before}, cursor, f.Now)
 	answeredBy := slices.Concat(f.Settings.Pushdown.Engines, modelFilter(f.Models, served))
+	if err := p.guarded(ctx, func() error { return p.readHistory(ctx, tally, split(cursor.From, f.Now), answeredBy) }); err != nil {
+		return err
+	}
+	return p.absorb(ctx, tally.Harvest())
+}
+
+func (p *project) readHistory(ctx context.Context, tally *workload.Tally, parts []kylinapi.HistoryFilter, answeredBy []string) error {
 	var read atomic.Int64
-	err = inParallel(ctx, split(cursor.From, f.Now), func(ctx context.Context, _ int, filter kylinapi.HistoryFilter) error {
+	return inParallel(ctx, parts, func(ctx context.Context, _ int, filter kylinapi.HistoryFilter) error {
 		var shaper sqlshape.Shaper
 		filter.OnlySucceeded, filter.AnsweredBy = true, answeredBy
 		for query, err := range p.api.History(ctx, filter) {
@@ -57,10 +64,6 @@ func (p *project) harvest(ctx context.Context) error {
 		}
 		return nil
 	})
-	if err != nil {
-		return err
-	}
-	return p.absorb(ctx, tally.Harvest())
 }
 
 func (p *project) absorb(ctx context.Context, h workload.Harvest) error {

@@ -14,6 +14,7 @@ import (
 	"github.com/kylin-autopilot/kylin-autopilot/agent/reason"
 	"github.com/kylin-autopilot/kylin-autopilot/agent/sqlshape"
 	"github.com/kylin-autopilot/kylin-autopilot/agent/workload"
+	"github.com/kylin-autopilot/kylin-autopilot/kylinapi"
 )
 
 // maxRefusedSaves ends the step when Kylin previews everything and saves nothing. Isolating one
@@ -147,7 +148,11 @@ func (p *project) narrow(ctx context.Context, b plan.Batch) (plan.Batch, error) 
 	if b.Action.Kind != plan.Create || b.Action.Seed {
 		return b, nil
 	}
-	models, err := p.api.PreviewCreation(ctx, b.Action.SQL)
+	var models []kylinapi.Proposal
+	err := p.guarded(ctx, func() (err error) {
+		models, err = p.api.PreviewCreation(ctx, b.Action.SQL)
+		return err
+	})
 	return b.Creating(models), err
 }
 

@@ -17,18 +17,24 @@ import (
 func (p *project) preview(ctx context.Context, shapes []workload.Shape) (candidates []plan.Candidate, err error) {
 	var absent []workload.Shape
 	err = p.isolate(ctx, shapes, func(some []workload.Shape) error {
-		preview, err := p.api.Preview(ctx, samples(some))
-		if err == nil {
-			proposed, omitted := plan.Candidates(some, preview)
-			candidates, absent = append(candidates, proposed...), append(absent, omitted...)
-		}
-		return err
+		return p.guarded(ctx, func() error {
+			preview, err := p.api.Preview(ctx, samples(some))
+			if err == nil {
+				proposed, omitted := plan.Candidates(some, preview)
+				candidates, absent = append(candidates, proposed...), append(absent, omitted...)
+			}
+			return err
+		})
 	})
 	if err != nil {
 		return nil, err
 	}
 	return candidates, p.isolate(ctx, absent, func(some []workload.Shape) error {
-		validation, err := p.api.Validate(ctx, samples(some))
+		var validation kylinapi.Validation
+		err := p.guarded(ctx, func() (err error) {
+			validation, err = p.api.Validate(ctx, samples(some))
+			return err
+		})
 		if err != nil {
 			return err
 		}
@@ -56,7 +62,7 @@ func (p *project) isolate(ctx context.Context, shapes []workload.Shape, try func
 	queue := slices.Collect(slices.Chunk(shapes, p.sqlLimit))
 	for len(queue) > 0 {
 		batch := queue[0]
-		p.fail(p.guardIfDue(ctx))
+		p.guardIfDue(ctx)
 		again, err := p.bisect(ctx, batch, try(batch))
 		if err != nil {
 			return err
@@ -73,7 +79,7 @@ func (p *project) bisect(ctx context.Context, batch []workload.Shape, failure er
 	if blameless || !p.refused(failure) && !errors.Is(failure, kylinapi.ErrTimeout) {
 		return nil, failure
 	}
-	if _, err := p.api.Preview(ctx, []string{"SELECT 1"}); err != nil {
+	if err := p.guarded(ctx, func() error { return errorOf(p.api.Preview(ctx, []string{"SELECT 1"})) }); err != nil {
 		return nil, fmt.Errorf("modelling fails whatever the SQL: %w", err)
 	}
 	failedBefore := p.suspects[batch[0].ID]

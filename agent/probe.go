@@ -26,7 +26,7 @@ func (p *project) answer(ctx context.Context, probes []plan.Probe) (bool, error)
 	}
 	for _, probe := range probes {
 		p.progress("asking %s", probe.SQL)
-		p.fail(p.guardIfDue(ctx))
+		p.guardIfDue(ctx)
 		finding, err := p.ask(ctx, probe)
 		if err != nil {
 			return false, err
@@ -44,7 +44,6 @@ func (p *project) answer(ctx context.Context, probes []plan.Probe) (bool, error)
 
 func (p *project) ask(ctx context.Context, probe plan.Probe) (plan.Finding, error) {
 	answer, err := p.query(ctx, probe.SQL, probe.Route)
-	p.noteOwnHits(answer.Hits)
 	if e, ok := errors.AsType[*kylinapi.Error](err); ok && e.Status == http.StatusGatewayTimeout {
 		answer.Failure = "a proxy timed out"
 	} else if errors.Is(err, kylinapi.ErrTimeout) || p.refused(err) {
@@ -65,8 +64,13 @@ func (p *project) ask(ctx context.Context, probe plan.Probe) (plan.Finding, erro
 	return finding, nil
 }
 
-func (p *project) query(ctx context.Context, sql string, route kylinapi.Route) (kylinapi.Answer, error) {
-	return p.api.Query(ctx, workload.Marker+sql, route, 1)
+func (p *project) query(ctx context.Context, sql string, route kylinapi.Route) (answer kylinapi.Answer, err error) {
+	err = p.guarded(ctx, func() (err error) {
+		answer, err = p.api.Query(ctx, workload.Marker+sql, route, 1)
+		return err
+	})
+	p.noteOwnHits(answer.Hits)
+	return answer, err
 }
 
 // noteOwnHits keeps the agent's own queries from counting as reads when Kylin's counters show them.

@@ -31,6 +31,7 @@ type project struct {
 	dropped      map[string]bool // signatures, read when first needed
 	listed       bool            // the guard has seen the lists of models and jobs
 	sawSnapshots bool            // in this session
+	inFlight     int64           // the journal entry that is being sent, which the guard must not settle
 	nextCheck    time.Time
 
 	zone     *time.Location

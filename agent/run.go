@@ -121,7 +121,7 @@ func (p *project) steps(ctx context.Context, steps ...step) error {
 		if err := cmp.Or(context.Cause(ctx), p.settlePending(ctx)); err != nil {
 			return err
 		}
-		p.fail(p.guardIfDue(ctx))
+		p.guardIfDue(ctx)
 		err := step(ctx)
 		if _, ledgerFailed := errors.AsType[*ledger.Error](err); ledgerFailed || errors.Is(err, jobs.ErrDeadline) || p.client.LoginRefused() {
 			return err

@@ -24,6 +24,7 @@ func (r *reply) succeeded() bool { return r != nil && r.err == nil }
 // settlePending finds out what became of the writes whose outcome is unknown.
 func (p *project) settlePending(ctx context.Context) error {
 	pending, err := p.book.Pending()
+	pending = slices.DeleteFunc(pending, func(e ledger.Entry) bool { return e.ID == p.inFlight })
 	for i := 0; err == nil && i < len(pending); i++ {
 		err = p.settle(ctx, &pending[i], nil)
 		if _, ok := errors.AsType[notDone](err); ok {

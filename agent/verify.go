@@ -48,7 +48,6 @@ func (p *project) verifyShapes(ctx context.Context, shapes []workload.Shape) err
 	for i := 0; err == nil && i < len(shapes); i++ {
 		if undetected[i] {
 			answers[i], err = p.query(ctx, shapes[i].Sample, kylinapi.OnlyIndex)
-			p.noteOwnHits(answers[i].Hits)
 		}
 		missed = missed || len(answers[i].Hits) == 0
 	}
@@ -60,7 +59,7 @@ func (p *project) verifyShapes(ctx context.Context, shapes []workload.Shape) err
 	}
 	f, verdicts := p.facts(), map[sqlshape.ID]workload.Verdict{}
 	for i, s := range shapes {
-		verdicts[s.ID] = f.Verified(s, answers[i])
+		verdicts[s.ID] = f.Verified(s, answers[i], undetected[i])
 	}
 	return errors.Join(p.book.Save(p.rememberAll()...), p.judgeEach(verdicts))
 }

@@ -122,7 +122,9 @@ func call[T any](ctx context.Context, c *Client, r request) (data T, err error) 
 		if json.Unmarshal(body, &e, lenient) != nil || e.Code != codeSuccess {
 			return c.errorFrom(reply, e)
 		}
-		if len(e.Data) == 0 || (e.Data.Kind() == 'n' && r.method == "") {
+		if _, ignored := any(data).(jsontext.Value); ignored {
+			return nil
+		} else if len(e.Data) == 0 || e.Data.Kind() == 'n' {
 			return ErrMalformed
 		}
 		return malformed(json.Unmarshal(e.Data, &data, lenient))

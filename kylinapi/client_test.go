@@ -161,11 +161,14 @@ func TestRetries(t *testing.T) {
 	}
 }
 
-func TestAListWithNoTotalIsNotEmpty(t *testing.T) {
+func TestAReplyWithNoListIsNotAnEmptyList(t *testing.T) {
 	for _, data := range []string{`null`, `{}`, `""`, `{"value":null}`} {
 		_, client := serve(success(data))
 		if _, err := kylinapi.Collect(client.Project("p").Models(t.Context(), kylinapi.ModelFilter{})); !errors.Is(err, kylinapi.ErrMalformed) {
 			t.Errorf("%s: got %v", data, err)
+		}
+		if _, err := client.Project("p").Preview(t.Context(), []string{"q"}); !errors.Is(err, kylinapi.ErrMalformed) {
+			t.Errorf("preview %s: got %v", data, err)
 		}
 	}
 }

@@ -2,6 +2,7 @@ package kylinapi
 
 import (
 	"context"
+	"fmt"
 	"net/http"
 	"strings"
 )
@@ -56,8 +57,12 @@ func (p *Project) PreviewCreation(ctx context.Context, sqls []string) ([]Proposa
 }
 
 func (p *Project) preview(ctx context.Context, sqls []string, reuse bool) (Preview, error) {
-	return call[Preview](ctx, p.client, request{method: http.MethodPost, path: "models/suggest_model", slow: true,
-		body: sqlBody{Project: p.name, SQL: sqls, Reuse: &reuse}})
+	r := request{method: http.MethodPost, path: "models/suggest_model", slow: true, body: sqlBody{Project: p.name, SQL: sqls, Reuse: &reuse}}
+	preview, err := call[Preview](ctx, p.client, r)
+	if err == nil && preview.New == nil {
+		err = fmt.Errorf("%s: %w", r, ErrMalformed)
+	}
+	return preview, err
 }
 
 // CreateModels saves new models named prefix_N, online and with one empty segment, even where a model

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/kylin-autopilot/kylin-autopilot/agent/human"
@@ -105,10 +106,11 @@ func (b *Batch) add(c Candidate) {
 func (f Facts) complete(b Batch) Batch {
 	a := &b.Action
 	a.Fact = GraphOf(*b.model).Fact
-	demand := human.Count(len(b.Shapes), "shape") + " on " + a.Fact
+	tables := []string{a.Fact}
 	for _, j := range b.model.Joins {
-		demand += " + " + j.Alias // tells models of one fact table apart before they have names
+		tables = append(tables, j.Alias) // tells models of one fact table apart before they have names
 	}
+	demand := human.Count(len(b.Shapes), "shape") + " on " + strings.Join(tables, " + ")
 	a.Cause = Cause{reason.Demand, demand + " took " + human.Duration(b.time())}
 	if b.time() == 0 && a.Submitted {
 		a.Cause = Cause{reason.Requested, demand}

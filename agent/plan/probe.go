@@ -80,7 +80,7 @@ func countProbe(table string) Probe {
 // rowsProbe counts an aggregate index's rows, with a query that the index itself can answer.
 func rowsProbe(m *Model, x Index) Probe {
 	columns := quoteAll(x.Dimensions)
-	sql := fmt.Sprintf("SELECT COUNT(*) FROM (SELECT %s FROM %s GROUP BY %s) T", columns, fromClause(m.Model), columns)
+	sql := fmt.Sprintf("SELECT COUNT(*) FROM (SELECT %s FROM %s GROUP BY %s) AS T", columns, fromClause(m.Model), columns)
 	return Probe{SQL: sql, Route: kylinapi.OnlyIndex, Counts: true}
 }
 

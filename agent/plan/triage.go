@@ -150,8 +150,11 @@ func (f Facts) Awaited(s workload.Shape) (models []*Model) {
 	return models
 }
 
-// Verified judges Kylin's answer to whether a shape hits an index.
-func (f Facts) Verified(s workload.Shape, answer kylinapi.Answer) workload.Verdict {
+var noIndexFits = regexp.MustCompile(`(?i)realization|index|model|support`)
+
+// Verified judges Kylin's answer to whether a shape hits an index. A query that really ran
+// can also fail for reasons that say nothing about that.
+func (f Facts) Verified(s workload.Shape, answer kylinapi.Answer, ran bool) workload.Verdict {
 	if len(answer.Hits) > 0 && !answer.Pushdown {
 		hit := answer.Hits[0]
 		v := f.verdict(Cause{Reason: reason.Accelerated}, Ref{hit.ModelID, hit.ModelName})
@@ -162,6 +165,8 @@ func (f Facts) Verified(s workload.Shape, answer kylinapi.Answer) workload.Verdi
 	switch m := f.Model(s.ModelID); {
 	case m != nil && !m.Online():
 		cause = m.Off()
+	case ran && answer.Failure != "" && !noIndexFits.MatchString(answer.Failure):
+		cause.Reason = reason.ProbeFailed
 	case s.Reason != reason.Building && s.Reason != reason.BuiltButNotHit, m == nil,
 		m.Record.Shrank.Truncate(time.Millisecond).After(s.Decided): // its index may have gone before it could be verified
 		cause = Cause{Reason: reason.IndexDropped}
