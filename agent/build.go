@@ -131,7 +131,7 @@ func (b builder) submitFor(ctx context.Context, m *plan.Model) error {
 	asked, err := b.answer(ctx, b.work(m).Probes)
 	action := b.work(m).Action
 	switch {
-	case err == nil && action.Kind == plan.TakeOffline:
+	case err == nil && (action.Kind == plan.TakeOffline || action.Kind == plan.BringOnline):
 		return b.do(ctx, action)
 	case err != nil, action.Kind == "", asked: // probes are slow, so the cluster is looked at again after them
 		return err

@@ -169,8 +169,8 @@ func (p *project) send(ctx context.Context, a *plan.Action) (err error) {
 		return p.api.Resume(ctx, a.Job)
 	case plan.Discard:
 		return p.api.Discard(ctx, a.Job)
-	case plan.TakeOffline:
-		return p.api.SetOnline(ctx, a.Model.ID, false)
+	case plan.TakeOffline, plan.BringOnline:
+		return p.api.SetOnline(ctx, a.Model.ID, a.Kind == plan.BringOnline)
 	case plan.Drop:
 		return p.api.DeleteIndexes(ctx, a.Model.ID, a.Indexes)
 	case plan.Retire:

@@ -98,12 +98,13 @@ func (p *project) planShapes(ctx context.Context, shapes []workload.Shape) ([]pl
 	began := p.now()
 	candidates, err := p.preview(ctx, shapes)
 	took := p.now().Sub(began)
-	if err == nil && len(candidates) > 0 {
-		err = p.lookAtNeeded(ctx, candidates)
-	}
 	var planned plan.Modelling
-	for asked := true; err == nil && asked; asked, err = p.answer(ctx, planned.Probes) {
-		planned = p.facts().Modelling(candidates, p.budget.models)
+	// Probes are slow, so the models are looked at again after them.
+	for asked := true; err == nil && asked; {
+		if err = p.lookAtNeeded(ctx, candidates); err == nil {
+			planned = p.facts().Modelling(candidates, p.budget.models)
+			asked, err = p.answer(ctx, planned.Probes)
+		}
 	}
 	if err != nil {
 		return nil, 0, err

@@ -96,6 +96,10 @@ func (p *project) happened(ctx context.Context, e *ledger.Entry, r *reply) (bool
 			m.Record.Offline, m.Record.OfflineBuild = a.Cause, m.LastBuild
 		}
 		return m == nil || !m.Online(), err
+	case plan.BringOnline:
+		err := p.listModels(ctx, a.Model.ID)
+		m := p.known.Model(a.Model.ID)
+		return m == nil || m.Online(), err
 	case plan.Drop:
 		m, _, err := p.look(ctx, a.Model.ID)
 		return m == nil || m.Index(a.Indexes[0]) == nil, err

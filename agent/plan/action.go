@@ -23,6 +23,7 @@ const (
 	Resume       Kind = "resume"
 	Discard      Kind = "discard"
 	TakeOffline  Kind = "take_offline"
+	BringOnline  Kind = "bring_online"
 	Drop         Kind = "drop"
 	Retire       Kind = "retire"
 	Restore      Kind = "restore"

@@ -28,6 +28,10 @@ func (f Facts) Work(m *Model, refreshed bool) Work {
 	a := asking{Facts: f}
 	owed, refresh := m.Owed(), !refreshed && f.RefreshDue(m)
 	if len(owed) == 0 && !refresh {
+		// No job will bring back a model that holds nothing, and Kylin adds no index to one that is offline.
+		if m.Record.Offline.Is() && m.Record.Loaded.IsZero() && len(m.Jobs) == 0 && !f.cannotBuild(m).Is() {
+			return Work{Action: Action{Kind: BringOnline, Cause: Cause{reason.Demand, "it holds no data"}, Model: m.Ref()}}
+		}
 		return Work{}
 	}
 	if hold := f.cannotBuild(m); hold.Is() {

@@ -96,6 +96,9 @@ func (f Facts) costsMore(m *Model, a Worth) Cause {
 	if a.Hits+unvalued == 0 && f.Settings.Optimize.Level >= 2 {
 		return Cause{} // it goes as unread, and so comes back as soon as it is asked for
 	}
+	if a.Hits+unvalued == 0 && slices.ContainsFunc(m.Indexes, func(x Index) bool { return f.Now.Sub(m.Record.Indexes[x.ID].Idle) < period }) {
+		return Cause{} // it was unbuilt or offline, and so could not save anything
+	}
 	returned := slices.ContainsFunc(m.Indexes, func(x Index) bool { return m.Record.Indexes[x.ID].Returned })
 	if returned {
 		// It was wanted back, so its queries may come only once a year. One quiet period proves nothing.

@@ -88,6 +88,11 @@ func (m *Model) leftUnbuilt() bool {
 	return slices.ContainsFunc(m.Indexes, func(x Index) bool { return !x.Whole() && !x.Locked && !m.Record.Indexes[x.ID].Owed })
 }
 
+// uneven reports whether some segments hold fewer indexes than others, which shows without reading each segment's list.
+func (m *Model) uneven() bool {
+	return slices.ContainsFunc(m.Segments, func(s kylinapi.Segment) bool { return s.Indexes != m.Segments[0].Indexes })
+}
+
 // loaded is the latest time before which none of the model's newest data was read, or zero if it has none.
 // A merge or backfill renews a segment, so the end of its range bounds the time too.
 func (m *Model) loaded() time.Time {

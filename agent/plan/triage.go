@@ -172,7 +172,7 @@ func (f Facts) Verified(s workload.Shape, answer kylinapi.Answer, ran bool) work
 		cause = Cause{Reason: reason.IndexDropped}
 	case f.Excluded(m):
 		cause = Cause{Reason: reason.ModelExcluded}
-	case m.leftUnbuilt():
+	case m.leftUnbuilt(), m.uneven():
 		cause = Cause{Reason: reason.LeftUnbuilt}
 	}
 	return f.verdict(cause, Ref{s.ModelID, s.Model})

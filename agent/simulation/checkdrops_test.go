@@ -91,7 +91,7 @@ func (w *world) costsMore(m kylintest.Model) bool {
 	}
 	for _, x := range w.lives[m.ID].indexes {
 		for _, at := range x.reads {
-			if time.Since(at) < w.rules.unusedAfter-w.rules.period {
+			if time.Since(at) < w.rules.unusedAfter-w.rules.period && w.knowable(at.Add(historyLag)) {
 				saved += pushdownTime("", []kylintest.Table{{Name: m.Fact}})
 			}
 		}

@@ -86,6 +86,7 @@ func (w *world) checkClaims(s *session, p summary.Project) {
 		}
 	}
 	for _, g := range p.Groups {
+		w.note("    shape %s: %s %s", g.Costliest, g.Reason, g.Model)
 		for _, r := range w.asked {
 			if g.Reason == reason.Accelerated && !s.tookAway && !s.disturbed && g.Costliest == shapeOf(r.sql) && w.project.Route(r.sql).Engine != "NATIVE" {
 				w.violate(silenceIsFailure, "reported as accelerated, and pushed down: %s", r.sql)

@@ -50,7 +50,11 @@ func (w *world) checkChange(c kylintest.Change, after []kylintest.Model) {
 	case kylintest.ModelDeleted:
 		w.checkRetired(m)
 	case kylintest.SwitchedOnline:
-		w.violate(answersStayRight, "%s is switched online, which only a good build may do", m.Name)
+		if _, loaded := newestData(m); loaded && w.knowable(l.touched) {
+			w.violate(answersStayRight, "%s is switched online with its old data", m.Name)
+		} else if w.switchedOffByPerson(m.ID) {
+			w.violate(peopleWin, "%s is switched online, though a person switched it off", m.Name)
+		}
 	}
 }
 

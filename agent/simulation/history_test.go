@@ -69,10 +69,12 @@ func (w *world) handBack() {
 		if l.personOff || l.switchedOff.Before(w.forgotAt) {
 			w.switchOn(m.ID)
 		}
-		// Likewise an unbuilt index is a person's, unless the agent knows that it added it.
+		// Likewise an unbuilt index is a person's, unless the agent knows that it added it. And Kylin proposes
+		// nothing for a query that a person's partly built index could answer.
 		if slices.ContainsFunc(m.Indexes, func(x kylintest.Index) bool {
 			past := l.indexes[x.ID]
-			return len(x.BuiltIn) < len(m.Segments) && x.Status != "LOCKED" && past.agents && !l.own && past.since.Before(w.forgotAt)
+			forgotten, partlyBuilt := past.agents && past.since.Before(w.forgotAt), !past.agents && len(x.BuiltIn) > 0
+			return len(x.BuiltIn) < len(m.Segments) && x.Status != "LOCKED" && !l.own && (forgotten || partlyBuilt)
 		}) {
 			w.tried(w.project.BuildMissing("alice", m.Name))
 		}

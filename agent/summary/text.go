@@ -20,6 +20,7 @@ var verbs = map[plan.Kind]struct{ planned, done string }{
 	plan.Refresh:      {"refresh", "refreshed"},
 	plan.Resume:       {"resume", "resumed"},
 	plan.Discard:      {"discard", "discarded"},
+	plan.BringOnline:  {"bring online", "brought online"},
 	plan.TakeOffline:  {"take offline", "took offline"},
 	plan.Drop:         {"drop", "dropped"},
 	plan.Retire:       {"retire", "retired"},
