@@ -42,6 +42,9 @@ type content struct {
 
 func (c content) key() string { return fmt.Sprint(c.detail, c.columns, c.shardBy) }
 
+// entity is the same for layouts that differ only in order and shardBy.
+func (c content) entity() string { return fmt.Sprint(c.detail, sortedSet(c.columns)) }
+
 func (c content) dimensions() []int {
 	return keep(c.columns, func(id int) bool { return id < firstMeasureID })
 }
@@ -84,7 +87,7 @@ func (m *model) define(c content, origin Origin) (*index, bool) {
 	if ix := m.layouts[c.key()]; ix != nil {
 		return ix, false
 	}
-	entity, next, rows := fmt.Sprint(c.detail, sortedSet(c.columns)), &m.nextIndex[1], m.fact.Rows
+	entity, next, rows := c.entity(), &m.nextIndex[1], m.fact.Rows
 	if !c.detail {
 		next, rows = &m.nextIndex[0], m.groups(collect(c.dimensions(), m.label), rows)
 	}
@@ -153,6 +156,9 @@ func (m *model) drop(by string, dropped []*index) {
 		m.note(Change{By: by, Kind: IndexDropped, Index: m.publicIndex(ix), Covered: m.covered(ix.content, m.holders(ix))})
 		if !ix.locked {
 			delete(m.layouts, ix.key())
+		}
+		if !slices.ContainsFunc(m.indexes, func(other *index) bool { return other.entityID() == ix.entityID() }) {
+			delete(m.entities, ix.entity())
 		}
 		if ix.origin == AggregateGroup && by != "" {
 			m.rule.blackList = append(m.rule.blackList, ix.key())

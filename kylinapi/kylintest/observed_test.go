@@ -93,6 +93,13 @@ func TestAnIndexWithAJoinsKeyAnswersThroughAnybodysSnapshot(t *testing.T) {
 	f.expect(pub, "POST /query/detection", inProject(`"sql":%q`, byCity), "http=500", "error_code=<nil>")
 }
 
+func TestADroppedIndexComesBackUnderTheNextEntityID(t *testing.T) {
+	f := newFixture(t, Options{})
+	f.AddModel(ModelSpec{Name: "M", Fact: "DW.ORDERS", Indexes: []IndexSpec{{SQL: byRegion}}})
+	f.equal(f.DropIndex("ANN", "M", 1), nil)
+	f.equal(f.AddIndex("M", IndexSpec{SQL: byRegion}), 10001)
+}
+
 func TestABackupBreaksItsConnection(t *testing.T) {
 	f := newFixture(t, Options{})
 	f.AddModel(ModelSpec{Name: "M", Fact: "DW.ORDERS"})

@@ -194,7 +194,7 @@ func (m *model) byKeys(l layout) (keyed layout, derived []*table) {
 	for _, e := range slices.Backward(m.edges) {
 		others := keep(l.dimensions, func(column string) bool { return aliasOf(column) != e.alias })
 		if e.table.snapshot != nil && len(others) < len(l.dimensions) {
-			l.dimensions, derived = append(others, e.foreign...), append(derived, e.table)
+			l.dimensions, derived = slices.Concat(others, e.foreign), append(derived, e.table)
 		}
 	}
 	return l, derived
