@@ -100,7 +100,7 @@ func (p *project) planShapes(ctx context.Context, shapes []workload.Shape) ([]pl
 	took := p.now().Sub(began)
 	var planned plan.Modelling
 	// Probes are slow, so the models are looked at again after them.
-	for asked := true; err == nil && asked; {
+	for asked := len(candidates) > 0; err == nil && asked; {
 		if err = p.lookAtNeeded(ctx, candidates); err == nil {
 			planned = p.facts().Modelling(candidates, p.budget.models)
 			asked, err = p.answer(ctx, planned.Probes)

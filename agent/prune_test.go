@@ -206,3 +206,16 @@ func TestRecommendationsWithinTheBudgetTheMostUsedFirst(t *testing.T) {
 		}
 	})
 }
+
+func TestAModelWithNoIndexLeftIsRetiredInTime(t *testing.T) {
+	scenario(t, func(s *scene) {
+		s.settings.Optimize.UnusedAfter = 36 * time.Hour
+		s.days(1, byRegion)
+		s.must(s.sales.DropIndex("ADMIN", ownModel, s.sales.Route(byRegion).Index))
+		for _, want := range []int{1, 1, 0} {
+			if s.days(1); len(s.sales.Models()) != want {
+				s.Fatalf("got %+v, want %d", s.sales.Models(), want)
+			}
+		}
+	})
+}

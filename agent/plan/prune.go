@@ -11,6 +11,7 @@ import (
 	"github.com/kylin-autopilot/kylin-autopilot/agent/human"
 	"github.com/kylin-autopilot/kylin-autopilot/agent/indexopt"
 	"github.com/kylin-autopilot/kylin-autopilot/agent/reason"
+	"github.com/kylin-autopilot/kylin-autopilot/agent/workload"
 	"github.com/kylin-autopilot/kylin-autopilot/kylinapi"
 )
 
@@ -91,12 +92,11 @@ func (j *judge) retirement(fates []Fate) Cause {
 	wanted := slices.ContainsFunc(m.Indexes, func(x Index) bool {
 		return x.Origin != indexopt.Recommended || j.pinned(x) || j.model.Record.Indexes[x.ID].Requested
 	})
-	// No refresh can bring back a model with no index, and offline it would keep its queries from getting another.
-	if m.Own() && len(m.Indexes)+len(m.Jobs) == 0 && (j.frozen.Reason == reason.StoodDown || j.frozen.Reason == reason.Stale) {
-		return Cause{reason.IndexDropped, "it is offline, and has no index left"}
-	}
 	if !m.Own() || wanted || j.frozen.Is() {
 		return Cause{}
+	}
+	if o := j.Settings.Optimize; len(fates) == 0 && o.Level >= 2 && j.Now.Sub(workload.Later(m.Record.FirstSeen, m.Record.Shrank)) >= o.UnusedAfter {
+		return Cause{reason.Unread, "it has no index left"}
 	}
 	if len(fates) > 0 && !slices.ContainsFunc(fates, func(f Fate) bool { return !f.Goes }) {
 		return Cause{fates[0].Reason, "none of its indexes is wanted"}
