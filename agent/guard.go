@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/kylin-autopilot/kylin-autopilot/agent/plan"
+	"github.com/kylin-autopilot/kylin-autopilot/agent/reason"
 	"github.com/kylin-autopilot/kylin-autopilot/agent/summary"
 )
 
@@ -51,7 +52,13 @@ func (a *Agent) StandDown(ctx context.Context, projectName string) (summary.Run,
 		return summary.Run{}, err
 	}
 	return a.act(ctx, writing, names, func(p *project, ctx context.Context) error {
-		return p.guardWith(ctx, plan.Facts.StandDown)
+		err := p.guardWith(ctx, plan.Facts.StandDown)
+		for _, m := range p.known.Models {
+			if m.Own() && m.Broken() {
+				p.hold(m, "stand-down", plan.Cause{Reason: reason.ModelBroken, Detail: "it is broken, and may answer with old data once it is mended"})
+			}
+		}
+		return err
 	})
 }
 

@@ -26,7 +26,7 @@ func changed(run summary.Run) bool {
 
 func isChange(a summary.Action) bool {
 	switch a.Kind {
-	case plan.Create, plan.Extend, plan.Approve, plan.TakeOffline, plan.Drop, plan.Retire, plan.Restore:
+	case plan.Create, plan.Extend, plan.Approve, plan.TakeOffline, plan.BringOnline, plan.Drop, plan.Retire, plan.Restore:
 		return a.State == summary.Done
 	case plan.Build:
 		return a.State == summary.Finished

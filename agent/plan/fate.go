@@ -144,7 +144,7 @@ func (j *judge) strategy(x Index, flag reason.Reason) Fate {
 	}
 	hits, lastRead := j.uncounted(x)
 	due, rare := r.Idle.Add(patience), flag == reason.LowFrequency && !r.Returned && hits < j.LowFrequencyThreshold()
-	rare = rare && j.Now.Sub(r.Inherited) > j.Kylin.Window() // Kylin forgets the hits of a deleted index
+	rare = rare && j.Now.Sub(r.HitsFrom) > j.Kylin.Window()
 	due = workload.Later(due, lastRead.Add(max(patience, UsageLag)))
 	switch {
 	case rare && !j.longStalled():

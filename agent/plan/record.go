@@ -52,7 +52,7 @@ type IndexRecord struct {
 	Probes    int64     `json:"probes,omitzero"` // the agent's own hits that Usage does not show yet
 	Idle      time.Time `json:"idle"`            // it has been seen able to answer, and unread, since then
 	LastRead  time.Time `json:"last_read,omitzero"`
-	Inherited time.Time `json:"inherited,omitzero"` // when it took over the queries of an index that had hits
+	HitsFrom  time.Time `json:"hits_from,omitzero"` // its earlier hits say too little: it could not answer, or another index did
 	Owed      bool      `json:"owed,omitzero"`      // the agent added it, and has yet to build it
 	Requested bool      `json:"requested,omitzero"` // an administrator restored it
 	Replaced  bool      `json:"replaced,omitzero"`  // a base index that the agent's addition locked

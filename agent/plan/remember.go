@@ -66,7 +66,7 @@ func (m *Model) SeeIndexes(indexes []Index, now time.Time) (added []Index, moved
 			r.Probes = max(r.Probes-hits, 0)
 		}
 		if !x.Built || !m.Online() || r.Owed {
-			r.Idle = now // nobody could have read it
+			r.Idle, r.HitsFrom = now, now // nobody could have read it
 		}
 		r.Usage, r.Owed = x.Usage, r.Owed && !x.Whole()
 		m.Record.Indexes[x.ID] = r
@@ -142,8 +142,8 @@ func (m *Model) NoteFate(id int64, fate Fate, now time.Time) {
 	if gone := m.Record.Indexes[id]; fate.Goes && (fate.Reason == reason.Included || fate.Reason == reason.Similar) {
 		m.Amend(fate.Cover, func(r *IndexRecord) {
 			r.Idle, r.Returned = workload.Later(r.Idle, gone.Idle), r.Returned || gone.Returned
-			if r.Inherited = workload.Later(r.Inherited, gone.Inherited); m.Index(id).Hits > 0 {
-				r.Inherited = now
+			if r.HitsFrom = workload.Later(r.HitsFrom, gone.HitsFrom); m.Index(id).Hits > 0 {
+				r.HitsFrom = now
 			}
 		})
 	}
