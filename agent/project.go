@@ -108,3 +108,6 @@ func (p *project) hold(m *plan.Model, what string, cause plan.Cause) {
 		m.Record.Hold = cause
 	}
 }
+
+// refused reports whether Kylin turned down just this request, so that others may still work.
+func (p *project) refused(err error) bool { return kylinapi.Refused(err) && !p.client.LoginRefused() }

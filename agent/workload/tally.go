@@ -1,7 +1,6 @@
 package workload
 
 import (
-	"cmp"
 	"slices"
 	"strings"
 	"sync"
@@ -11,15 +10,6 @@ import (
 	"github.com/kylin-autopilot/kylin-autopilot/agent/sqlshape"
 	"github.com/kylin-autopilot/kylin-autopilot/kylinapi"
 )
-
-// What one harvest keeps. Past either limit, the cheaper half of its shapes is dropped.
-const (
-	MaxShapes      = 20_000
-	MaxSampleBytes = 8 << 20
-)
-
-// forgottenSlots take 2 MiB. A million dropped shapes come to about two in each.
-const forgottenSlots = 1 << 19
 
 // Rules say which queries count, and how to read them.
 type Rules struct {
@@ -173,66 +163,6 @@ func (t *Tally) addHit(id sqlshape.ID, q kylinapi.Query, at time.Time) {
 	day.Saved += before - took
 	model.Hits++
 	model.Saved += before - took
-}
-
-// noteLive marks the tables that a query asks about today. Asking a joined table, such as
-// a calendar, about today is asking the first table.
-func (t *Tally) noteLive(sql string, at time.Time) {
-	query := sqlshape.Read(sql, t.rules.Database)
-	for _, table := range sqlshape.LiveTables(sql, t.rules.Database, at) {
-		if slices.ContainsFunc(query.Joins, func(j sqlshape.Join) bool { return j.Table == table }) {
-			t.harvest.Live[table] = t.harvest.Live[table].Merge(Live{Joined: at})
-			table = query.Tables[0]
-		}
-		t.harvest.Live[table] = t.harvest.Live[table].Merge(Live{Direct: at})
-	}
-}
-
-// Merge returns the later of each time.
-func (l Live) Merge(other Live) Live {
-	return Live{Direct: Later(l.Direct, other.Direct), Joined: Later(l.Joined, other.Joined)}
-}
-
-// Later returns the later of two times.
-func Later(a, b time.Time) time.Time {
-	if a.After(b) {
-		return a
-	}
-	return b
-}
-
-// dropCheapest keeps the costliest shapes that fit in half of each limit, and all that have a model.
-func (t *Tally) dropCheapest() {
-	shapes := t.harvest.Shapes
-	kept := 0
-	t.sampleBytes = 0
-	if t.forgotten == nil {
-		t.forgotten = make([]float32, forgottenSlots)
-	}
-	type rank struct {
-		id      sqlshape.ID
-		seconds float32
-	}
-	ranks := make([]rank, 0, len(shapes))
-	for id, s := range shapes {
-		ranks = append(ranks, rank{id, float32(s.Time.Seconds()) + t.forgotten[id%forgottenSlots]})
-	}
-	slices.SortFunc(ranks, func(a, b rank) int { return cmp.Or(cmp.Compare(b.seconds, a.seconds), cmp.Compare(a.id, b.id)) })
-	for _, r := range ranks {
-		id, s := r.id, shapes[r.id]
-		_, hasModel := t.rules.Before[id]
-		switch {
-		case hasModel:
-			s.Sample = "" // the ledger has one
-		case kept < MaxShapes/2 && t.sampleBytes+len(s.Sample) <= MaxSampleBytes/2:
-			kept++
-			t.sampleBytes += len(s.Sample)
-		default:
-			t.harvest.Dropped += s.Runs
-			t.forgotten[id%forgottenSlots] += float32(s.Time.Seconds())
-			delete(shapes, id)
-		}
-	}
 }
 
 func entry[K comparable, V any](m map[K]*V, key K) *V {
