@@ -162,7 +162,7 @@ func (p *project) narrow(ctx context.Context, b plan.Batch) (plan.Batch, error) 
 func (p *project) save(ctx context.Context, b plan.Batch, preview time.Duration) error {
 	done, err := p.doWithin(ctx, b.Action, max(patience, min(3*preview, p.settings.Connection.ModellingTimeout)))
 	if errors.Is(err, errNoEffect) {
-		return errors.Join(p.judge(b.Shapes, p.facts().Refuse(plan.Cause{Reason: reason.NoIndexProposed, Detail: "Kylin previewed an index, and saved none"})), err)
+		return errors.Join(p.judge(b.Shapes, p.facts().Unsaved()), err)
 	} else if err != nil {
 		return err
 	}

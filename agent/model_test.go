@@ -251,3 +251,20 @@ func TestVerifyingWithoutDetectionIsNoRead(t *testing.T) {
 		}
 	})
 }
+
+func TestAnIndexThatGoesBeforeItIsSeenWasNotBuilt(t *testing.T) {
+	scenario(t, func(s *scene) {
+		s.ask(byRegion, byCity)
+		s.kylin.SetFaults(kylintest.Faults{After: func(r kylintest.Request) kylintest.Fault {
+			if r.Route == "POST /models/model_suggestion" {
+				m, _ := s.sales.Model(ownModel)
+				s.must(s.sales.DropIndex("ADMIN", ownModel, m.Indexes[0].ID))
+			}
+			return kylintest.NoFault
+		}})
+		s.run()
+		s.days(8)
+		s.wantReason(byRegion, reason.Accelerated)
+		s.wantReason(byCity, reason.Accelerated)
+	})
+}

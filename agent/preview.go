@@ -17,14 +17,11 @@ import (
 func (p *project) preview(ctx context.Context, shapes []workload.Shape) (candidates []plan.Candidate, err error) {
 	var absent []workload.Shape
 	err = p.isolate(ctx, shapes, func(some []workload.Shape) error {
-		return p.guarded(ctx, func() error {
-			preview, err := p.api.Preview(ctx, samples(some))
-			if err == nil {
-				proposed, omitted := plan.Candidates(some, preview)
-				candidates, absent = append(candidates, proposed...), append(absent, omitted...)
-			}
-			return err
-		})
+		proposed, omitted, err := p.propose(ctx, some)
+		if err == nil {
+			candidates, absent = append(candidates, proposed...), append(absent, omitted...)
+		}
+		return err
 	})
 	if err != nil {
 		return nil, err
@@ -40,6 +37,16 @@ func (p *project) preview(ctx context.Context, shapes []workload.Shape) (candida
 		}
 		return p.judgeAbsent(ctx, some, validation)
 	})
+}
+
+// propose previews as many shapes as one request takes.
+func (p *project) propose(ctx context.Context, shapes []workload.Shape) (proposed []plan.Candidate, absent []workload.Shape, err error) {
+	err = p.guarded(ctx, func() error {
+		preview, err := p.api.Preview(ctx, samples(shapes))
+		proposed, absent = plan.Candidates(shapes, preview)
+		return err
+	})
+	return proposed, absent, err
 }
 
 // judgeAbsent verifies at once a shape whose index is defined, unless that index is still to be built.

@@ -3,9 +3,11 @@ package agent
 import (
 	"context"
 	"errors"
+	"slices"
 
 	"github.com/kylin-autopilot/kylin-autopilot/agent/human"
 	"github.com/kylin-autopilot/kylin-autopilot/agent/plan"
+	"github.com/kylin-autopilot/kylin-autopilot/agent/reason"
 	"github.com/kylin-autopilot/kylin-autopilot/agent/sqlshape"
 	"github.com/kylin-autopilot/kylin-autopilot/agent/workload"
 	"github.com/kylin-autopilot/kylin-autopilot/kylinapi"
@@ -58,8 +60,21 @@ func (p *project) verifyShapes(ctx context.Context, shapes []workload.Shape) err
 		return err
 	}
 	f, verdicts := p.facts(), map[sqlshape.ID]workload.Verdict{}
+	var notHit []workload.Shape
 	for i, s := range shapes {
-		verdicts[s.ID] = f.Verified(s, answers[i], undetected[i])
+		if verdicts[s.ID] = f.Verified(s, answers[i], undetected[i]); verdicts[s.ID].Reason == reason.BuiltButNotHit {
+			notHit = append(notHit, s)
+		}
+	}
+	// That verdict is final, so it must be true that the index exists. If Kylin still proposes one, it does not.
+	for some := range slices.Chunk(notHit, p.sqlLimit) {
+		proposed, _, err := p.propose(ctx, some)
+		if err != nil {
+			return err
+		}
+		for _, c := range proposed {
+			verdicts[c.ID] = f.Unsaved()
+		}
 	}
 	return errors.Join(p.book.Save(p.rememberAll()...), p.judgeEach(verdicts))
 }

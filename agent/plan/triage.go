@@ -129,6 +129,11 @@ func (f Facts) Unproposed(s workload.Shape, v kylinapi.Validation) workload.Verd
 // Awaits is the verdict on a shape whose index is defined on a model.
 func (f Facts) Awaits(m Ref) workload.Verdict { return f.verdict(Cause{Reason: reason.Building}, m) }
 
+// Unsaved is the verdict on a shape whose index is missing after it was saved. It is tried again in a week.
+func (f Facts) Unsaved() workload.Verdict {
+	return f.Refuse(Cause{reason.NoIndexProposed, "Kylin previews an index, and has none after saving it"})
+}
+
 // Refuse is the verdict on a shape that is left alone for a cause that concerns no model.
 func (f Facts) Refuse(c Cause) workload.Verdict { return f.verdict(c, Ref{}) }
 
