@@ -1,6 +1,7 @@
 package agent_test
 
 import (
+	"fmt"
 	"testing"
 	"time"
 
@@ -244,4 +245,25 @@ func TestAModelTurnsStaleDuringASlowCall(t *testing.T) {
 			})
 		})
 	}
+}
+
+func TestALiveTableNamedSecondGetsNoModelButACalendarDoes(t *testing.T) {
+	scenario(t, func(s *scene) {
+		const join = "select x.region, count(*) from dw.%s x join dw.%s y on x.k = y.k %s group by x.region"
+		s.sales.AddTable(kylintest.Table{Name: "DW.CALENDAR", Rows: 4000})
+		withOrders, withCalendar := fmt.Sprintf(join, "returns", "orders", ""), fmt.Sprintf(join, "returns", "calendar", "")
+		s.ask(withOrders, withCalendar, fmt.Sprintf(join, "shops", "orders", "where y.dt = current_date"), fmt.Sprintf(join, "shops", "calendar", "where y.dt = current_date"))
+		s.run()
+		s.wantReason(withOrders, reason.LiveTable)
+		s.wantReason(withCalendar, reason.Accelerated)
+	})
+}
+
+func TestAJoinOnAnExpressionNeedsTheRunsOfADetailQuery(t *testing.T) {
+	scenario(t, func(s *scene) {
+		const sql = "select s.name, count(*) from dw.orders o join dw.shops s on o.shop + 1 = s.id group by s.name"
+		s.sales.AddHistory(kylintest.Query{SQL: sql}, kylintest.Query{SQL: sql})
+		s.days(1)
+		s.wantReason(sql, reason.TooFewRuns)
+	})
 }

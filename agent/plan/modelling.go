@@ -198,6 +198,9 @@ func (m *modeller) admit(b *Batch) bool {
 	if !cause.Is() {
 		cause = m.oversized(graph)
 	}
+	if !cause.Is() && !b.Action.Submitted {
+		cause = m.liveJoin(graph)
+	}
 	b.Shapes = slices.DeleteFunc(b.Shapes, func(s workload.Shape) bool {
 		cause := cause
 		if !cause.Is() {
@@ -212,6 +215,19 @@ func (m *modeller) admit(b *Batch) bool {
 		m.planned[graph.key()] = true
 	}
 	return len(b.Shapes) > 0
+}
+
+// maxCalendarRows is more days than any calendar table has.
+const maxCalendarRows = 100_000
+
+// liveJoin finds a table that was asked about today through a join, and is too large to be a calendar.
+func (m *modeller) liveJoin(g Graph) Cause {
+	for _, table := range g.Core {
+		if !m.Live[table].Joined.IsZero() && m.Findings[countProbe(table).SQL].Rows > maxCalendarRows {
+			return Cause{reason.LiveTable, table + " is asked about the current day"}
+		}
+	}
+	return Cause{}
 }
 
 func (m *modeller) overBudget() Cause {

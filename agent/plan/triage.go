@@ -88,7 +88,8 @@ func (f Facts) unwanted(s workload.Shape) Cause {
 	}
 	query := sqlshape.Read(s.Sample, f.Kylin.DefaultDatabase)
 	needed := rules.MinRuns
-	if query.Detail {
+	// Kylin serves a join on an expression from a row-level copy of each side.
+	if query.Detail || slices.ContainsFunc(query.Joins, func(j sqlshape.Join) bool { return j.OnExpression }) {
 		needed = rules.DetailMinRuns
 	}
 	excluded := slices.IndexFunc(query.Tables, rules.ExcludeTables.Match)

@@ -76,7 +76,7 @@ func (p Project) write(b *strings.Builder, dryRun bool) {
 		fmt.Fprintln(b, strings.TrimRight(human.Line(fmt.Sprintf("  %-*s  %s", verbWidth, l.verb, l.text)), " "))
 	}
 	all, hit := p.sum(func(Group) bool { return true }), p.sum(func(g Group) bool { return g.Reason == reason.Accelerated })
-	if all.Shapes > 0 && !dryRun {
+	if all.Shapes > 0 && !dryRun && (p.PushdownQueries > 0 || hit.Shapes > 0) {
 		fmt.Fprintf(b, "%d of %s now hit an index", hit.Shapes, human.Count(all.Shapes, "shape"))
 		if all.Time > 0 {
 			fmt.Fprintf(b, ": %d%% of pushdown time", int(100*hit.Time/all.Time))
@@ -138,6 +138,9 @@ func (p Project) progressOf(model string) string {
 	for _, a := range p.Actions {
 		if a.Model == model && a.State == Finished {
 			progress = "built in " + human.Duration(a.Took.Duration()) + ", "
+			if served.Shapes == 0 {
+				return progress + "for a query that spans several models"
+			}
 			if verified.Shapes == 0 {
 				progress += "not "
 			} else if verified.Shapes < served.Shapes {
