@@ -51,6 +51,7 @@ func TestASubqueryThatIsServedAlreadyGetsNoModel(t *testing.T) {
 				s.sales.AddModel(kylintest.ModelSpec{Name: "THEIRS", Fact: "DW.RETURNS", Indexes: []kylintest.IndexSpec{{SQL: returned}},
 					Joins: []kylintest.Join{{Table: "DW.SHOPS", Left: true, ForeignKey: []string{"RETURNS.SHOP"}, PrimaryKey: []string{"SHOPS.ID"}}}})
 				s.ask(sql)
+				s.settings.Models.Trust = []string{"THEIRS"}
 				s.run()
 				s.wantReason(sql, reason.Accelerated)
 				if models := s.sales.Models(); len(models) != 2 {

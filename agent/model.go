@@ -122,8 +122,9 @@ func (p *project) planShapes(ctx context.Context, shapes []workload.Shape) ([]pl
 func (p *project) lookAtNeeded(ctx context.Context, candidates []plan.Candidate) error {
 	needed := map[string]bool{} // "" stands for a new model, which needs the whole list
 	for _, c := range candidates {
+		several := len(sqlshape.Read(c.Sample, p.known.Kylin.DefaultDatabase).Tables) > 1
 		for _, need := range c.Needs {
-			if err := p.knowSnapshots(ctx, *need.Model); err != nil {
+			if err := p.knowSnapshots(ctx, several || len(need.Model.Joins) > 0); err != nil {
 				return err
 			}
 			if need.New {

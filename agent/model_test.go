@@ -268,3 +268,16 @@ func TestAnIndexThatGoesBeforeItIsSeenWasNotBuilt(t *testing.T) {
 		s.wantReason(byCity, reason.Accelerated)
 	})
 }
+
+func TestAUnionMovesOntoAPersonsModelOnlyWithTrust(t *testing.T) {
+	scenario(t, func(s *scene) {
+		union := "select city, count(*) from dw.orders group by city union all " + returned
+		s.sales.AddModel(kylintest.ModelSpec{Name: "THEIRS", Fact: "DW.RETURNS", Indexes: []kylintest.IndexSpec{{SQL: returned}}})
+		s.ask(union)
+		s.runQuietly()
+		s.wantReason(union, reason.NeedsTrust)
+		s.settings.Models.Trust = config.Patterns{"THEIRS"}
+		s.run()
+		s.wantReason(union, reason.Accelerated)
+	})
+}

@@ -40,7 +40,7 @@ func (p *project) recommend(ctx context.Context) error {
 
 // approval looks at the model again if the wish is to be granted.
 func (p *project) approval(ctx context.Context, wish plan.Wish, approved int) (plan.Work, error) {
-	if err := p.knowSnapshots(ctx, wish.Model.Model); err != nil {
+	if err := p.knowSnapshots(ctx, len(wish.Model.Joins) > 0); err != nil {
 		return plan.Work{}, err
 	}
 	work := p.facts().Approval(wish, approved)

@@ -7,7 +7,6 @@ import (
 
 	"github.com/kylin-autopilot/kylin-autopilot/agent/ledger"
 	"github.com/kylin-autopilot/kylin-autopilot/agent/plan"
-	"github.com/kylin-autopilot/kylin-autopilot/kylinapi"
 )
 
 // listSnapshots is needed only once a run: a snapshot that is made later stays fresh until the next.
@@ -26,8 +25,8 @@ func (p *project) listSnapshots(ctx context.Context) error {
 }
 
 // knowSnapshots comes before a plan that could give a model an index.
-func (p *project) knowSnapshots(ctx context.Context, m kylinapi.Model) error {
-	if p.sawSnapshots || len(m.Joins) == 0 {
+func (p *project) knowSnapshots(ctx context.Context, severalTables bool) error {
+	if p.sawSnapshots || !severalTables {
 		return nil
 	}
 	return p.listSnapshots(ctx)

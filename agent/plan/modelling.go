@@ -165,7 +165,7 @@ func (m *modeller) refuse(c Candidate) (Cause, Ref) {
 			}
 		}
 	}
-	return Cause{}, Ref{}
+	return m.refuseServedPart(c)
 }
 
 // twin finds a model, which the preview could not see, that a new one would duplicate or overrule.

@@ -3,10 +3,12 @@ package plan
 import (
 	"fmt"
 	"math"
+	"slices"
 
 	"github.com/kylin-autopilot/kylin-autopilot/agent/human"
 	"github.com/kylin-autopilot/kylin-autopilot/agent/indexopt"
 	"github.com/kylin-autopilot/kylin-autopilot/agent/reason"
+	"github.com/kylin-autopilot/kylin-autopilot/agent/sqlshape"
 )
 
 // Addition is an index that a model would gain.
@@ -67,6 +69,22 @@ func (a *asking) refuseAddition(m *Model, add Addition, scanned int64, submitted
 		return f.needsTrust(m, "would gain columns, which replaces its base indexes for good, and would answer queries that now read live data")
 	}
 	return f.needsTrust(m, "would answer queries that now read live data")
+}
+
+// refuseServedPart looks at the tables of a shape for which Kylin proposes nothing, because a model or a snapshot
+// serves that subquery already. Completing the rest would move the whole query onto that data.
+func (f Facts) refuseServedPart(c Candidate) (Cause, Ref) {
+	served := sqlshape.Read(c.Sample, f.Kylin.DefaultDatabase).Tables
+	for _, need := range c.Needs {
+		proposed := tablesOf(*need.Model)
+		served = slices.DeleteFunc(served, func(table string) bool { return slices.Contains(proposed, table) })
+	}
+	for _, m := range f.Models {
+		if m.Online() && slices.Contains(served, m.Record.Graph.Fact) && !f.trusted(m) {
+			return f.needsTrust(m, "would answer a part of queries that now read live data"), m.Ref()
+		}
+	}
+	return f.staleSnapshot(served), Ref{}
 }
 
 // needsTrust names the model, what is at stake, and the range and age of its data.
