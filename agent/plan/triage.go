@@ -81,7 +81,9 @@ func (f Facts) stillAccelerated(s workload.Shape, m *Model) (Step, workload.Verd
 // unwanted applies the [pushdown] filters.
 func (f Facts) unwanted(s workload.Shape) Cause {
 	rules, earned := f.Settings.Pushdown, s.Submitted || s.Proven
-	tooFew := func(needed int) Cause { return Cause{reason.TooFewRuns, fmt.Sprintf("it needs at least %d runs", needed)} }
+	tooFew := func(needed int) Cause {
+		return Cause{reason.TooFewRuns, fmt.Sprintf("it needs at least %d runs", needed)}
+	}
 	// Most shapes that never qualify end here, before their SQL is read.
 	if least := min(rules.MinRuns, rules.DetailMinRuns); !earned && s.Runs < int64(least) {
 		return tooFew(least)
