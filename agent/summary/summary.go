@@ -6,7 +6,6 @@ import (
 	"time"
 
 	"github.com/kylin-autopilot/kylin-autopilot/agent/plan"
-	"github.com/kylin-autopilot/kylin-autopilot/agent/reason"
 	"github.com/kylin-autopilot/kylin-autopilot/agent/sqlshape"
 )
 
@@ -92,15 +91,4 @@ func (s Seconds) Duration() time.Duration { return time.Duration(float64(s) * fl
 // Failed reports whether anything went wrong.
 func (r Run) Failed() bool {
 	return r.Error != "" || slices.ContainsFunc(r.Projects, func(p Project) bool { return len(p.Errors) > 0 })
-}
-
-// Reasons lists the reasons for which the project's shapes and models were left alone, with repeats.
-func (p Project) Reasons() (reasons []reason.Reason) {
-	for _, g := range p.Groups {
-		reasons = append(reasons, g.Reason)
-	}
-	for _, h := range p.Holds {
-		reasons = append(reasons, h.Reason)
-	}
-	return reasons
 }
