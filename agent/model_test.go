@@ -281,3 +281,15 @@ func TestAUnionMovesOntoAPersonsModelOnlyWithTrust(t *testing.T) {
 		s.wantReason(union, reason.Accelerated)
 	})
 }
+
+func TestAUnionIsLeftAloneForAModelThatHasBeenExcludedSince(t *testing.T) {
+	scenario(t, func(s *scene) {
+		union := "select city, count(*) from dw.orders group by city union all " + returned
+		s.sales.AddModel(kylintest.ModelSpec{Name: "THEIRS", Fact: "DW.RETURNS", Indexes: []kylintest.IndexSpec{{SQL: returned}}})
+		s.runQuietly()
+		s.settings.Models.Exclude = config.Patterns{"THEIRS"}
+		s.ask(union)
+		s.runQuietly()
+		s.wantReason(union, reason.ModelExcluded)
+	})
+}

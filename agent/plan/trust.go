@@ -80,7 +80,11 @@ func (f Facts) refuseServedPart(c Candidate) (Cause, Ref) {
 		served = slices.DeleteFunc(served, func(table string) bool { return slices.Contains(proposed, table) })
 	}
 	for _, m := range f.Models {
-		if m.Online() && slices.Contains(served, m.Record.Graph.Fact) && !f.trusted(m) {
+		switch {
+		case !m.Online() || !slices.Contains(served, m.Record.Graph.Fact):
+		case f.Excluded(m):
+			return Cause{Reason: reason.ModelExcluded}, m.Ref()
+		case !f.trusted(m):
 			return f.needsTrust(m, "would answer a part of queries that now read live data"), m.Ref()
 		}
 	}
@@ -91,12 +95,19 @@ func (f Facts) refuseServedPart(c Candidate) (Cause, Ref) {
 func (f Facts) needsTrust(m *Model, stake string) Cause {
 	data := "it holds no data"
 	if loaded := m.Record.Loaded; !loaded.IsZero() {
-		first, last := m.Segments[0].Range, m.Segments[len(m.Segments)-1].Range
-		span := "a full load"
-		if last.End != math.MaxInt64 {
-			span = human.Date(first.Start.Time()) + " up to " + human.Date(last.End.Time())
-		}
-		data = fmt.Sprintf("it holds %s, %s old", span, human.Duration(f.Now.Sub(loaded)))
+		data = fmt.Sprintf("it holds %s, %s old", m.span(), human.Duration(f.Now.Sub(loaded)))
 	}
 	return Cause{reason.NeedsTrust, fmt.Sprintf("%s %s; %s", m.Name, stake, data)}
+}
+
+// span describes the range of a model's data.
+func (m *Model) span() string {
+	if len(m.Segments) == 0 { // this run has not read them
+		return "data"
+	}
+	first, last := m.Segments[0].Range, m.Segments[len(m.Segments)-1].Range
+	if last.End == math.MaxInt64 {
+		return "a full load"
+	}
+	return human.Date(first.Start.Time()) + " up to " + human.Date(last.End.Time())
 }
