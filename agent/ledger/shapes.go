@@ -2,6 +2,8 @@ package ledger
 
 import (
 	"database/sql"
+	"maps"
+	"slices"
 	"time"
 
 	"github.com/kylin-autopilot/kylin-autopilot/agent/reason"
@@ -73,7 +75,9 @@ func (k Book) Before() (means map[sqlshape.ID]time.Duration, models map[string]b
 // Absorb adds a harvest to the figures, and moves the cursor with it.
 func Absorb(h workload.Harvest, run int64, now time.Time) Change {
 	return func(b *batch, project string) {
-		for id, s := range h.Shapes {
+		// In order, so that the same history gives the same file, and reads in file order repeat.
+		for _, id := range slices.Sorted(maps.Keys(h.Shapes)) {
+			s := h.Shapes[id]
 			b.exec(`INSERT INTO shapes (project, id, runs, time, unserved, first, last, scanned_bytes, scanned_rows, hits, hit_time, last_hit, run, sample)
 				VALUES (?1, ?2, ?3, ?4, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11, iif(?3, ?12, 0), ?13) ON CONFLICT DO UPDATE SET
 				runs = runs + ?3, time = time + ?4, unserved = unserved + ?4, first = iif(first, first, ?5), last = max(last, ?6),
