@@ -94,11 +94,12 @@ func first(a, b bool) int {
 func (b *Batch) add(c Candidate) {
 	b.Shapes = append(b.Shapes, c.Shape)
 	b.Action.Submitted = b.Action.Submitted || c.Submitted
+	if b.Action.Kind != Extend {
+		return
+	}
 	for _, need := range c.Needs {
 		for _, add := range need.Adds {
-			if b.Action.Kind == Extend {
-				b.Action.Adds = append(b.Action.Adds, add.on(need.Model.ID))
-			}
+			b.Action.Adds = append(b.Action.Adds, add.on(need.Model.ID))
 		}
 	}
 }
@@ -224,7 +225,7 @@ const maxCalendarRows = 100_000
 func (m *modeller) liveJoin(g Graph) Cause {
 	for _, table := range g.Core {
 		if !m.Live[table].Joined.IsZero() && m.Findings[countProbe(table).SQL].Rows > maxCalendarRows {
-			return Cause{reason.LiveTable, table + " is asked about the current day"}
+			return liveTable(table)
 		}
 	}
 	return Cause{}

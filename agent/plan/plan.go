@@ -67,10 +67,14 @@ func (f Facts) banned(tables []string, submitted bool) Cause {
 func (f Facts) liveAmong(tables []string) Cause {
 	for i, table := range tables {
 		if live := f.Live[table]; !live.Direct.IsZero() || (i == 0 && !live.Joined.IsZero()) {
-			return Cause{reason.LiveTable, table + " is asked about the current day"}
+			return liveTable(table)
 		}
 	}
 	return Cause{}
+}
+
+func liveTable(table string) Cause {
+	return Cause{reason.LiveTable, table + " is asked about the current day"}
 }
 
 func (f Facts) verdict(c Cause, m Ref) workload.Verdict {

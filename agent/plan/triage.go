@@ -94,20 +94,18 @@ func (f Facts) unwanted(s workload.Shape) Cause {
 	if query.Detail || slices.ContainsFunc(query.Joins, func(j sqlshape.Join) bool { return j.OnExpression }) {
 		needed = rules.DetailMinRuns
 	}
-	excluded := slices.IndexFunc(query.Tables, rules.ExcludeTables.Match)
+	ban := f.banned(query.Tables, s.Submitted)
 	switch {
 	case !query.Select || len(query.Tables) == 0:
 		return Cause{Reason: reason.NotAQuery}
-	case excluded >= 0:
-		return Cause{reason.ExcludedTable, query.Tables[excluded]}
-	case s.Submitted:
-		return Cause{}
+	case ban.Reason == reason.ExcludedTable:
+		return ban
 	case !earned && s.Runs < int64(needed):
 		return tooFew(needed)
 	case !earned && s.Time < rules.MinTotalTime:
 		return Cause{Reason: reason.TooLittleTime}
 	}
-	return f.liveAmong(query.Tables)
+	return ban
 }
 
 var missingTable = regexp.MustCompile(`(?i)(table|object) \S+ (is )?not found|can.t find table`)
