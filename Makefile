@@ -25,16 +25,16 @@ test: ## run the tests
 	go test ./...
 
 test-browser: ## test the report in headless Chromium (needs chromium)
-	BROWSER_TESTS=1 go test ./agent/report/... ./agent/web/...
+	BROWSER_TESTS=1 go test ./agent/view/report/... ./agent/view/web/...
 
 test-live: ## test against a real Kylin (needs the KYLIN_LIVE_* variables)
-	go test ./agent/live -count=1 -timeout 0 -v
+	go test ./agent/internal/live -count=1 -timeout 0 -v
 
 soak: ## check the safety rules on 10,000 simulated histories
-	go test ./agent/simulation -run Soak -timeout 0 -v -histories 10000
+	go test ./agent/internal/simulation -run Soak -timeout 0 -v -histories 10000
 
 bench: ## measure speed and memory against their goals
-	go test ./agent/bench -timeout 0 -v -goals
+	go test ./agent/internal/bench -timeout 0 -v -goals
 
 lint: ## run go vet and golangci-lint
 	go vet ./...

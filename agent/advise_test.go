@@ -17,7 +17,7 @@ import (
 	"github.com/kylin-autopilot/kylin-autopilot/agent/advise"
 	"github.com/kylin-autopilot/kylin-autopilot/agent/config"
 	"github.com/kylin-autopilot/kylin-autopilot/agent/ledger"
-	"github.com/kylin-autopilot/kylin-autopilot/agent/summary"
+	"github.com/kylin-autopilot/kylin-autopilot/agent/view/summary"
 	"github.com/kylin-autopilot/kylin-autopilot/kylinapi/kylintest"
 )
 

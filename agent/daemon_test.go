@@ -16,7 +16,7 @@ import (
 	"github.com/kylin-autopilot/kylin-autopilot/agent/config"
 	"github.com/kylin-autopilot/kylin-autopilot/agent/plan"
 	"github.com/kylin-autopilot/kylin-autopilot/agent/statedir"
-	"github.com/kylin-autopilot/kylin-autopilot/agent/summary"
+	"github.com/kylin-autopilot/kylin-autopilot/agent/view/summary"
 	"github.com/kylin-autopilot/kylin-autopilot/kylinapi/kylintest"
 )
 

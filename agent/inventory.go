@@ -13,7 +13,7 @@ import (
 	"github.com/kylin-autopilot/kylin-autopilot/agent/indexopt"
 	"github.com/kylin-autopilot/kylin-autopilot/agent/ledger"
 	"github.com/kylin-autopilot/kylin-autopilot/agent/plan"
-	"github.com/kylin-autopilot/kylin-autopilot/agent/summary"
+	"github.com/kylin-autopilot/kylin-autopilot/agent/view/summary"
 )
 
 // The values of [IndexInfo.Fate].

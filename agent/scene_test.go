@@ -16,7 +16,7 @@ import (
 	"github.com/kylin-autopilot/kylin-autopilot/agent/ledger"
 	"github.com/kylin-autopilot/kylin-autopilot/agent/reason"
 	"github.com/kylin-autopilot/kylin-autopilot/agent/sqlshape"
-	"github.com/kylin-autopilot/kylin-autopilot/agent/summary"
+	"github.com/kylin-autopilot/kylin-autopilot/agent/view/summary"
 	"github.com/kylin-autopilot/kylin-autopilot/agent/workload"
 	"github.com/kylin-autopilot/kylin-autopilot/kylinapi/kylintest"
 )

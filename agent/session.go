@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"github.com/kylin-autopilot/kylin-autopilot/agent/ledger"
-	"github.com/kylin-autopilot/kylin-autopilot/agent/summary"
+	"github.com/kylin-autopilot/kylin-autopilot/agent/view/summary"
 )
 
 // session is one use of Kylin and the ledger: a run, a command, or a check between runs.

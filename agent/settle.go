@@ -10,7 +10,7 @@ import (
 
 	"github.com/kylin-autopilot/kylin-autopilot/agent/ledger"
 	"github.com/kylin-autopilot/kylin-autopilot/agent/plan"
-	"github.com/kylin-autopilot/kylin-autopilot/agent/summary"
+	"github.com/kylin-autopilot/kylin-autopilot/agent/view/summary"
 	"github.com/kylin-autopilot/kylin-autopilot/kylinapi"
 )
 

@@ -9,7 +9,7 @@ import (
 	"github.com/kylin-autopilot/kylin-autopilot/agent/ledger"
 	"github.com/kylin-autopilot/kylin-autopilot/agent/reason"
 	"github.com/kylin-autopilot/kylin-autopilot/agent/sqlshape"
-	"github.com/kylin-autopilot/kylin-autopilot/agent/summary"
+	"github.com/kylin-autopilot/kylin-autopilot/agent/view/summary"
 )
 
 // Submit accelerates queries now, without waiting for demand, and under the same rules.

@@ -7,8 +7,8 @@ import (
 	"regexp"
 	"strings"
 
-	"github.com/kylin-autopilot/kylin-autopilot/agent/report"
 	"github.com/kylin-autopilot/kylin-autopilot/agent/sqlshape"
+	"github.com/kylin-autopilot/kylin-autopilot/agent/view/report"
 	"github.com/kylin-autopilot/kylin-autopilot/kylinapi"
 )
 

@@ -11,7 +11,7 @@ import (
 	"time"
 
 	"github.com/kylin-autopilot/kylin-autopilot/agent/human"
-	"github.com/kylin-autopilot/kylin-autopilot/agent/summary"
+	"github.com/kylin-autopilot/kylin-autopilot/agent/view/summary"
 )
 
 // Kind names a kind of finding. The names appear in output and the ledger, so they stay the same.

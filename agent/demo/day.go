@@ -9,7 +9,7 @@ import (
 
 	"github.com/kylin-autopilot/kylin-autopilot/agent/advise"
 	"github.com/kylin-autopilot/kylin-autopilot/agent/human"
-	"github.com/kylin-autopilot/kylin-autopilot/agent/summary"
+	"github.com/kylin-autopilot/kylin-autopilot/agent/view/summary"
 )
 
 // Day is the agent's first run on the simulated Kylin, and what came of it.

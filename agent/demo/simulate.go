@@ -8,7 +8,7 @@ import (
 
 	"github.com/kylin-autopilot/kylin-autopilot/agent"
 	"github.com/kylin-autopilot/kylin-autopilot/agent/config"
-	"github.com/kylin-autopilot/kylin-autopilot/agent/summary"
+	"github.com/kylin-autopilot/kylin-autopilot/agent/view/summary"
 )
 
 // simulation is a stage with an agent on it, and a clock that they share.

@@ -6,7 +6,7 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/kylin-autopilot/kylin-autopilot/agent/report"
+	"github.com/kylin-autopilot/kylin-autopilot/agent/view/report"
 )
 
 // Days is how long [Weeks] simulates: enough for an index to go unread for unused_after.

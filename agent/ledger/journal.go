@@ -5,7 +5,7 @@ import (
 	"time"
 
 	"github.com/kylin-autopilot/kylin-autopilot/agent/plan"
-	"github.com/kylin-autopilot/kylin-autopilot/agent/summary"
+	"github.com/kylin-autopilot/kylin-autopilot/agent/view/summary"
 )
 
 // Entry is a write in the journal, or the end of a job.

@@ -3,7 +3,7 @@ package ledger
 import (
 	"database/sql"
 
-	"github.com/kylin-autopilot/kylin-autopilot/agent/summary"
+	"github.com/kylin-autopilot/kylin-autopilot/agent/view/summary"
 )
 
 // keptRuns is how many summaries are kept. What the runs did stays in the journal.

@@ -9,7 +9,7 @@ import (
 
 	"github.com/kylin-autopilot/kylin-autopilot/agent"
 	"github.com/kylin-autopilot/kylin-autopilot/agent/human"
-	"github.com/kylin-autopilot/kylin-autopilot/agent/summary"
+	"github.com/kylin-autopilot/kylin-autopilot/agent/view/summary"
 )
 
 func adviseCommand(app *app) *cobra.Command {

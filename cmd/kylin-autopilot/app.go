@@ -15,8 +15,8 @@ import (
 	"github.com/kylin-autopilot/kylin-autopilot/agent"
 	"github.com/kylin-autopilot/kylin-autopilot/agent/config"
 	"github.com/kylin-autopilot/kylin-autopilot/agent/human"
-	"github.com/kylin-autopilot/kylin-autopilot/agent/notify"
-	"github.com/kylin-autopilot/kylin-autopilot/agent/summary"
+	"github.com/kylin-autopilot/kylin-autopilot/agent/view/notify"
+	"github.com/kylin-autopilot/kylin-autopilot/agent/view/summary"
 )
 
 const defaultConfig = "/etc/kylin-autopilot/autopilot.ini"

@@ -13,10 +13,10 @@ import (
 	"github.com/kylin-autopilot/kylin-autopilot/agent"
 	"github.com/kylin-autopilot/kylin-autopilot/agent/config"
 	"github.com/kylin-autopilot/kylin-autopilot/agent/human"
-	"github.com/kylin-autopilot/kylin-autopilot/agent/notify"
 	"github.com/kylin-autopilot/kylin-autopilot/agent/statedir"
-	"github.com/kylin-autopilot/kylin-autopilot/agent/summary"
-	"github.com/kylin-autopilot/kylin-autopilot/agent/web"
+	"github.com/kylin-autopilot/kylin-autopilot/agent/view/notify"
+	"github.com/kylin-autopilot/kylin-autopilot/agent/view/summary"
+	"github.com/kylin-autopilot/kylin-autopilot/agent/view/web"
 )
 
 // service is what surrounds the daemon's loop: signals, systemd, the web server and notifications.

@@ -9,7 +9,7 @@ import (
 	"golang.org/x/term"
 
 	"github.com/kylin-autopilot/kylin-autopilot/agent"
-	"github.com/kylin-autopilot/kylin-autopilot/agent/report"
+	"github.com/kylin-autopilot/kylin-autopilot/agent/view/report"
 )
 
 func reportCommand(app *app) *cobra.Command {

@@ -5,7 +5,7 @@ import (
 	"os/signal"
 	"syscall"
 
-	"github.com/kylin-autopilot/kylin-autopilot/agent/notify"
+	"github.com/kylin-autopilot/kylin-autopilot/agent/view/notify"
 )
 
 func runNow(ctx context.Context, app *app) error {

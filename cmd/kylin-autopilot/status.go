@@ -5,7 +5,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/kylin-autopilot/kylin-autopilot/agent/report"
+	"github.com/kylin-autopilot/kylin-autopilot/agent/view/report"
 )
 
 func statusCommand(app *app) *cobra.Command {

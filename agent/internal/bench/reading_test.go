@@ -1,0 +1,119 @@
+package bench
+
+import (
+	"fmt"
+	"io"
+	"log/slog"
+	"net"
+	"net/http"
+	"testing"
+	"time"
+
+	"github.com/kylin-autopilot/kylin-autopilot/agent/config"
+	"github.com/kylin-autopilot/kylin-autopilot/agent/ledger"
+	"github.com/kylin-autopilot/kylin-autopilot/agent/plan"
+	"github.com/kylin-autopilot/kylin-autopilot/agent/reason"
+	"github.com/kylin-autopilot/kylin-autopilot/agent/sqlshape"
+	"github.com/kylin-autopilot/kylin-autopilot/agent/view/summary"
+	"github.com/kylin-autopilot/kylin-autopilot/agent/view/web"
+	"github.com/kylin-autopilot/kylin-autopilot/agent/workload"
+)
+
+func TestReadingAFullLedger(t *testing.T) {
+	needGoals(t)
+	s := withModels(t, instantBuilds, 400, 30)
+	s.listen()
+	s.command("--run-now")
+	l, err := ledger.Open(s.stateDir())
+	check(t, err)
+	book := l.Book(projectName(0))
+	records, err := ledger.Models.All(book)
+	check(t, err)
+	var own []plan.Ref
+	for _, r := range records {
+		if r.Own {
+			own = append(own, r.Ref)
+		}
+	}
+	check(t, book.Save(s.manyShapes(100_000, own)...))
+	check(t, book.Save(yearOfRefreshes(own)...))
+	check(t, l.Close())
+
+	record := func(name string, took time.Duration) {
+		goal{name + " on 100,000 shapes and a year of journal", "under 1 s"}.measured(t, took < time.Second, "%.2f s", took.Seconds())
+	}
+	record("`status`", s.typical("status").Wall)
+	record("`why`", s.typical("why", s.acceleratedShape().String()).Wall)
+	record("`report`", s.typical("report").Wall)
+	record("The page", s.page())
+}
+
+// manyShapes has every tenth shape accelerated by one of the models, and the others left alone.
+func (s *stage) manyShapes(n int, models []plan.Ref) []ledger.Change {
+	now, shapes := time.Now(), map[sqlshape.ID]*workload.Seen{}
+	changes := []ledger.Change{ledger.Absorb(workload.Harvest{Shapes: shapes}, 1, now)}
+	for i := range n {
+		id, q := sqlshape.ID(s.rand.Uint64()), s.pushdown(s.shape(i%len(models)))
+		shapes[id] = &workload.Seen{Sample: q.SQL, Demand: workload.Demand{Runs: 1, Time: q.Duration, First: now, Last: now}}
+		verdict := workload.Verdict{Reason: reason.TooFewRuns, Detail: "it needs 2", Decided: now}
+		if m := models[i/10%len(models)]; i%10 == 0 {
+			verdict = workload.Verdict{Reason: reason.Accelerated, ModelID: m.ID, Model: m.Name, Index: 1, Decided: now}
+		}
+		changes = append(changes, ledger.Judge(id, verdict, 1))
+	}
+	return changes
+}
+
+// yearOfRefreshes has each model refreshed every day: an entry for the write, and one for the job's end.
+func yearOfRefreshes(models []plan.Ref) (changes []ledger.Change) {
+	for ago := 365; ago > 0; ago-- {
+		at := time.Now().Add(-time.Duration(ago) * day)
+		traffic := map[workload.Date]*workload.Day{workload.DateOf(at): {Pushdowns: 1000, PushdownTime: 1000 * time.Minute, Hits: 9000, Saved: 9000 * time.Minute}}
+		changes = append(changes, ledger.Absorb(workload.Harvest{Days: traffic}, 1, at))
+		for i, m := range models {
+			at, job := at.Add(time.Duration(i)*3*time.Minute), fmt.Sprint(m.ID, "-", ago)
+			refresh := plan.Action{Kind: plan.Refresh, Cause: plan.Cause{Reason: reason.RefreshDue, Detail: "its data is 24h00m old"},
+				Model: m, Segments: []string{job}, Job: job, Tag: plan.TagPrefix + job}
+			changes = append(changes,
+				ledger.Note(ledger.Entry{At: at, Action: refresh, State: summary.Done}),
+				ledger.Note(ledger.Entry{At: at.Add(3 * time.Minute), Action: plan.Action{Kind: plan.Refresh, Model: m, Job: job}, State: summary.Finished, Note: "took 3m"}),
+				ledger.AddPayback(m.ID, at, workload.Payback{RefreshTime: 3 * time.Minute}),
+				ledger.AddPayback(m.ID, at, workload.Payback{Hits: 45, Saved: 45 * time.Minute}),
+				ledger.AddPayback(m.ID, at, workload.Payback{Reads: 45}))
+		}
+	}
+	return changes
+}
+
+// acceleratedShape returns the cheapest that the first project has.
+func (s *stage) acceleratedShape() (id sqlshape.ID) {
+	l, err := ledger.Read(s.stateDir())
+	check(s.t, err)
+	defer l.Close()
+	check(s.t, l.Book(projectName(0)).EachShape(func(shape workload.Shape) {
+		if shape.Reason == reason.Accelerated {
+			id = shape.ID
+		}
+	}))
+	return id
+}
+
+// page times the first request to a server that has just started.
+func (s *stage) page() time.Duration {
+	free, err := net.Listen("tcp", "127.0.0.1:0")
+	check(s.t, err)
+	check(s.t, free.Close())
+	settings := s.loadSettings()
+	server, err := web.Listen(free.Addr().String(), func() config.Settings { return settings }, slog.New(slog.DiscardHandler))
+	check(s.t, err)
+	defer server.Close()
+
+	began := time.Now()
+	reply, err := http.Get("http://" + free.Addr().String())
+	check(s.t, err)
+	defer reply.Body.Close()
+	if body, err := io.ReadAll(reply.Body); err != nil || reply.StatusCode != http.StatusOK {
+		s.t.Fatalf("the page: %s, %v: %.200s", reply.Status, err, body)
+	}
+	return time.Since(began)
+}

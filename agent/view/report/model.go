@@ -1,0 +1,108 @@
+package report
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/kylin-autopilot/kylin-autopilot/agent/plan"
+	"github.com/kylin-autopilot/kylin-autopilot/agent/reason"
+	"github.com/kylin-autopilot/kylin-autopilot/agent/view/summary"
+)
+
+// Model is a model as the agent last saw it.
+type Model struct {
+	Name   string `json:"model"`
+	Own    bool   `json:"own"`
+	Online bool   `json:"online"`
+	Gone   bool   `json:"gone,omitzero"`
+	// Cause says why it is offline or gone, or else why its build or a change to it is held back.
+	plan.Cause
+	Loaded  time.Time       `json:"loaded,omitzero"`
+	Age     summary.Seconds `json:"data_age_seconds,omitzero"`
+	StaleAt time.Time       `json:"stale_at,omitzero"` // when one of the agent's must go offline
+	Indexes int             `json:"indexes"`
+	Storage int64           `json:"bytes"`
+	Payback *Payback        `json:"payback,omitzero"` // with the project's History
+}
+
+// Payback sets what a model gave against what the agent spent on it.
+type Payback struct {
+	Hits      int64           `json:"hits"`
+	Saved     summary.Seconds `json:"estimated_saved_seconds"`
+	OtherHits int64           `json:"unvalued_hits"` // of shapes that were never pushed down
+	BuildTime summary.Seconds `json:"build_seconds"` // refreshes included
+}
+
+func (s source) model(r *plan.ModelRecord) Model {
+	m := Model{Name: r.Name, Own: r.Own, Cause: cmp.Or(off(r), r.Hold), Gone: r.Gone != ""}
+	if m.Gone {
+		return m
+	}
+	m.Online, m.Loaded, m.Indexes, m.Storage = r.Online, r.Loaded, len(r.Indexes), r.Storage
+	if !r.Loaded.IsZero() {
+		// Kylin's clock may be a little ahead.
+		m.Age = summary.SecondsOf(max(s.now.Sub(r.Loaded), 0).Truncate(time.Second))
+		if r.Own && r.Online {
+			m.StaleAt = r.Loaded.Add(s.settings.Models.StaleAfter)
+		}
+	}
+	return m
+}
+
+// off says why a model answers nothing, or is zero if it is online.
+func off(r *plan.ModelRecord) plan.Cause {
+	switch {
+	case r.Gone != "":
+		return plan.Cause{Reason: r.Gone}
+	case r.Online:
+		return plan.Cause{}
+	case r.Broken:
+		return plan.Cause{Reason: reason.ModelBroken}
+	}
+	return cmp.Or(r.Offline, plan.Cause{Reason: reason.SwitchedOff})
+}
+
+func (s source) byName() []*plan.ModelRecord {
+	return slices.SortedFunc(maps.Values(s.records), func(a, b *plan.ModelRecord) int {
+		return cmp.Or(cmp.Compare(a.Name, b.Name), cmp.Compare(a.ID, b.ID))
+	})
+}
+
+func (s source) ownModels() []Model {
+	models := []Model{}
+	for _, r := range s.byName() {
+		if r.Own && r.Gone == "" {
+			models = append(models, s.model(r))
+		}
+	}
+	return models
+}
+
+// paidBack lists the agent's models, and any other that it spent or saved time on, by the time saved.
+func (s source) paidBack(worth map[string]plan.Worth) []Model {
+	models := []Model{}
+	for _, r := range s.byName() {
+		m, w := s.model(r), worth[r.ID]
+		m.Payback = &Payback{w.Hits, summary.SecondsOf(w.Saved), w.OtherHits, summary.SecondsOf(w.BuildTime + w.RefreshTime)}
+		if m.Own && !m.Gone || w.Hits > 0 || m.Payback.BuildTime > 0 {
+			models = append(models, m)
+		}
+	}
+	slices.SortStableFunc(models, func(a, b Model) int { return cmp.Compare(b.Payback.Saved, a.Payback.Saved) })
+	return models
+}
+
+// State is online, empty, offline or gone.
+func (m Model) State() string {
+	switch {
+	case m.Gone:
+		return "gone"
+	case !m.Online:
+		return "offline"
+	case m.Loaded.IsZero():
+		return "empty"
+	}
+	return "online"
+}

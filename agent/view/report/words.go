@@ -1,0 +1,112 @@
+package report
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/kylin-autopilot/kylin-autopilot/agent/human"
+	"github.com/kylin-autopilot/kylin-autopilot/agent/plan"
+	"github.com/kylin-autopilot/kylin-autopilot/agent/reason"
+	"github.com/kylin-autopilot/kylin-autopilot/agent/view/summary"
+)
+
+// The phrases here are shared by the terminal and the page.
+
+func duration(s summary.Seconds) string { return human.Duration(s.Duration()) }
+
+// total writes a sum of query or build time. It stays in hours, so that one can be set against another at a glance.
+func total(s summary.Seconds) string {
+	if d := s.Duration(); d >= 48*time.Hour {
+		return comma(int64(d/time.Hour)) + "h"
+	}
+	return duration(s)
+}
+
+// ReasonName is a reason's name, with one for a shape that no run has judged.
+func ReasonName(r reason.Reason) string { return cmp.Or(string(r), "new") }
+
+func describe(c plan.Cause) string { return cmp.Or(c.Detail, c.Reason.Meaning()) }
+
+// explained is empty if there is no cause.
+func explained(c plan.Cause) string {
+	if !c.Is() {
+		return ""
+	}
+	return summary.Explain(c)
+}
+
+func shorten(text string, characters int) string {
+	for i := range text {
+		if characters--; characters < 0 {
+			return text[:i] + "…"
+		}
+	}
+	return text
+}
+
+// joined leaves out the parts that are empty.
+func joined(separator string, parts ...string) string {
+	return strings.Join(slices.DeleteFunc(parts, func(part string) bool { return part == "" }), separator)
+}
+
+// When writes a time, and how far it is from the report's.
+func (r Report) When(t time.Time) string {
+	if t.After(r.At) {
+		return fmt.Sprintf("%s (in %s)", human.Time(t), human.Duration(t.Sub(r.At).Round(time.Second)))
+	}
+	return fmt.Sprintf("%s (%s ago)", human.Time(t), human.Duration(r.At.Sub(t).Round(time.Second)))
+}
+
+// Runs tells of the last, the present and the next run, as labels and texts.
+func (r Report) Runs() [][]string {
+	rows := [][]string{{"Last run", "none yet"}}
+	if run := r.LastRun; run != nil && run.Outcome == Killed {
+		rows[0][1] = r.When(run.Started) + ", killed"
+	} else if run != nil {
+		rows[0][1] = fmt.Sprintf("%s, %s after %s", r.When(run.Started), run.Outcome, human.Duration(run.Ended.Sub(run.Started)))
+	}
+	if !r.RunningSince.IsZero() {
+		rows = append(rows, []string{"Running", "since " + r.When(r.RunningSince)})
+	}
+	switch {
+	case r.NextRun.After(r.At):
+		return append(rows, []string{"Next run", r.When(r.NextRun)})
+	case !r.NextRun.IsZero():
+		return append(rows, []string{"Next run", "due since " + r.When(r.NextRun)})
+	case !r.RunAgainBy.IsZero():
+		return append(rows, []string{"Next run", "no [schedule] cron; run again by " + r.When(r.RunAgainBy)})
+	}
+	return append(rows, []string{"Next run", "no [schedule] cron"})
+}
+
+func (run ProjectRun) String() string {
+	read := "no new pushdown queries"
+	if run.Pushdowns > 0 {
+		read = fmt.Sprintf("read %s (%s)", human.Count(run.Pushdowns, "pushdown query"), duration(run.PushdownTime))
+	}
+	var changes []string
+	for _, c := range run.Changes {
+		changes = append(changes, fmt.Sprintf("%s ×%d", c.What, c.Count))
+	}
+	if len(run.Errors) > 0 {
+		changes = append(changes, human.Count(len(run.Errors), "error"))
+	}
+	return read + "; " + cmp.Or(joined(", ", changes...), "nothing changed")
+}
+
+// Subject names the project and the model that an item is about, unless its text begins with the model.
+func (a Attention) Subject() string {
+	if strings.HasPrefix(a.Text, a.Model+" ") {
+		return a.Project
+	}
+	return joined(" ", a.Project, a.Model)
+}
+
+// Verb says what happened.
+func (e Entry) Verb() string { return summary.Verb(e.Kind, e.State) }
+
+// Text says why it happened, and what came of it.
+func (e Entry) Text() string { return joined("; ", explained(e.Cause), e.Note) }
