@@ -9,9 +9,9 @@ import (
 	"cmp"
 	"context"
 	"crypto/tls"
+	"encoding/base64"
 	"errors"
 	"fmt"
-	"io"
 	"maps"
 	"net/http"
 	"net/url"
@@ -39,14 +39,20 @@ var lenient = json.JoinOptions(jsontext.AllowInvalidUTF8(true), jsontext.AllowDu
 // Options configures a [Client]. Only URL and Authorization are required.
 type Options struct {
 	URL           string        // such as https://kylin.example.com:7070, without /kylin
-	Authorization string        // the whole header value
+	Authorization string        // the whole header value; see [BasicAuth]
 	Timeout       time.Duration // for one call with its retries; default one minute
 	SlowTimeout   time.Duration // for calls that plan or run SQL; default 15 minutes
+	UserAgent     string        // default kylin-autopilot
 	TLS           *tls.Config
 	Transport     http.RoundTripper // replaces the network, and TLS with it
 	Paths         Paths
 	// Scrub rewrites each message from Kylin, which may quote SQL, before the caller sees it.
 	Scrub func(string) string
+}
+
+// BasicAuth returns the value of [Options.Authorization] for an account.
+func BasicAuth(user, password string) string {
+	return "Basic " + base64.StdEncoding.EncodeToString([]byte(user+":"+password))
 }
 
 // Paths moves single calls. Each is relative to the URL, and may carry a query string.
@@ -66,11 +72,15 @@ type Client struct {
 func New(o Options) *Client {
 	o.Timeout = cmp.Or(o.Timeout, time.Minute)
 	o.SlowTimeout = cmp.Or(o.SlowTimeout, 15*time.Minute)
+	o.UserAgent = cmp.Or(o.UserAgent, "kylin-autopilot")
 	if o.Scrub == nil {
 		o.Scrub = func(message string) string { return message }
 	}
 	return &Client{options: o, rest: newRest(o), historySlots: make(chan struct{}, maxHistoryRequests)}
 }
+
+// Refusal returns the reply that refused the credentials, or nil.
+func (c *Client) Refusal() *Error { return c.refusal.Load() }
 
 // LoginRefused reports whether Kylin has refused the credentials. The client then sends nothing
 // more, because Kylin locks an account for good at the tenth refusal.
@@ -110,33 +120,6 @@ type request struct {
 func (r request) String() string { return cmp.Or(r.method, http.MethodGet) + " " + r.path }
 
 func modelPath(id, rest string) string { return "models/" + url.PathEscape(id) + rest }
-
-// call sends r and returns the data in Kylin's envelope.
-func call[T any](ctx context.Context, c *Client, r request) (data T, err error) {
-	err = c.send(ctx, r, func(reply *http.Response) error {
-		body, err := io.ReadAll(reply.Body)
-		if err != nil {
-			return err
-		}
-		var e envelope
-		if json.Unmarshal(body, &e, lenient) != nil || e.Code != codeSuccess {
-			return c.errorFrom(reply, e)
-		}
-		if _, ignored := any(data).(jsontext.Value); ignored {
-			return nil
-		} else if len(e.Data) == 0 || e.Data.Kind() == 'n' {
-			return ErrMalformed
-		}
-		return malformed(json.Unmarshal(e.Data, &data, lenient))
-	})
-	return data, err
-}
-
-// write sends r and ignores the data in the reply.
-func write(ctx context.Context, c *Client, r request) error {
-	_, err := call[jsontext.Value](ctx, c, r)
-	return err
-}
 
 // send hands a reply with HTTP status 200 to read, and turns any other into an [Error].
 func (c *Client) send(ctx context.Context, r request, read func(*http.Response) error) error {

@@ -98,7 +98,7 @@ func TestCalls(t *testing.T) {
 		{"a snapshot is no hit", `{"results":[["1",null]],"realizations":[{"modelId":"null","layoutId":null,"type":"Table Snapshot"}]}`,
 			`v4 POST /kylin/api/query {"project":"p","sql":"q","limit":1,"forced_to_index":true,"backdoorToggles":{"DEBUG_TOGGLE_DISABLE_QUERY_CACHE":"true"}}`,
 			func(p *kylinapi.Project) (any, error) { return result(p.Query(ctx, "q", kylinapi.OnlyIndex, 1)) },
-			kylinapi.Answer{Rows: [][]string{{"1", ""}}}},
+			kylinapi.Answer{Rows: [][]string{{"1", ""}}, Values: [][]*string{{new("1"), nil}}}},
 		{"partly built indexes have no recent hits",
 			`{"indices":[{"status":"AVAILABLE","query_hit_count":3,"layouts":[{"id":1},{"id":2}]},{"status":"EMPTY","layouts":[{"id":10001}]}]}`,
 			`v4 GET /kylin/api/models/m/agg_indices?page_size=50000&project=p`,

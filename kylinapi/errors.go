@@ -22,6 +22,9 @@ const (
 	codeSuccess = "000"
 )
 
+// statusClientClosed is how some proxies report that they hung up on a request that they had passed on.
+const statusClientClosed = 499
+
 // passingCodes are faults of the cluster, not of the request.
 var passingCodes = map[string]bool{
 	"KE-010021002": true, // the node could not reach the job node, which may have done the work
@@ -50,6 +53,11 @@ type Error struct {
 
 func (e *Error) Error() string { return e.Message }
 
+// emptyList refuses a call, in Kylin's place, that names nothing to work on.
+func emptyList(kind string) *Error {
+	return &Error{FromKylin: true, Message: "the call names no " + kind}
+}
+
 // Refused reports whether Kylin itself turned the request down, so that it will have no later effect.
 func Refused(err error) bool {
 	e, ok := errors.AsType[*Error](err)
@@ -61,6 +69,19 @@ func Unsupported(err error) bool {
 	e, ok := errors.AsType[*Error](err)
 	return ok && !e.FromKylin &&
 		(e.Status == http.StatusNotFound || e.Status == http.StatusMethodNotAllowed || e.Status == http.StatusNotAcceptable)
+}
+
+// TurnedAway reports whether a proxy or web server rejected the request, so that Kylin never worked on it.
+// The cause may lie in this one request, such as its size, so others may still pass.
+func TurnedAway(err error) bool {
+	e, ok := errors.AsType[*Error](err)
+	return ok && !e.FromKylin && e.Status/100 == 4 && e.Status != http.StatusRequestTimeout && e.Status != statusClientClosed
+}
+
+// TimedOut reports whether the client or a proxy stopped waiting. Kylin may still do the work.
+func TimedOut(err error) bool {
+	e, ok := errors.AsType[*Error](err)
+	return errors.Is(err, ErrTimeout) || ok && (e.Status == http.StatusGatewayTimeout || e.Status == http.StatusRequestTimeout)
 }
 
 // HasCode reports whether err is Kylin's error with that code.

@@ -9,11 +9,22 @@ import (
 // IsTableIndex tells a row-level index from an aggregate one, by its id.
 func IsTableIndex(id int64) bool { return id >= 20_000_000_000 }
 
+// IndexStatus says whether an index holds data. It is an alias, so any string can be used as one.
+type IndexStatus = string
+
+// The values of [Index.Status].
+const (
+	IndexOnline   IndexStatus = "ONLINE" // built in some segment
+	IndexBuilding IndexStatus = "BUILDING"
+	IndexNotBuilt IndexStatus = "NO_BUILD"
+	IndexLocked   IndexStatus = "LOCKED" // replaced, and kept until its successor is built
+)
+
 // Index is what Kylin's source calls a layout.
 type Index struct {
-	ID     int64  `json:"id"`
-	Status string `json:"status"` // ONLINE (built in some segment), BUILDING, NO_BUILD or LOCKED
-	Source string `json:"source"` // BASE_, CUSTOM_ or RECOMMENDED_, then AGG_INDEX or TABLE_INDEX
+	ID     int64       `json:"id"`
+	Status IndexStatus `json:"status"`
+	Source string      `json:"source"` // BASE_, CUSTOM_ or RECOMMENDED_, then AGG_INDEX or TABLE_INDEX
 	Parts  []struct {
 		Name string `json:"key"`   // ALIAS.COLUMN, or a measure's name
 		Kind string `json:"value"` // column or measure

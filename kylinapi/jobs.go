@@ -32,6 +32,8 @@ func (s JobStatus) Final() bool { return s == JobFinished || s == JobDiscarded }
 
 // Some values of [Job.Name].
 const (
+	JobBuild    = "INDEX_BUILD"
+	JobMerge    = "INDEX_MERGE"
 	JobRefresh  = "INDEX_REFRESH"
 	JobSampling = "TABLE_SAMPLING"
 )

@@ -33,6 +33,10 @@ type ProposedIndex struct {
 		Measure Measure `json:"measure"`
 		New     bool    `json:"new"`
 	} `json:"measures"`
+	Computed []struct {
+		Column ComputedColumn `json:"cc"`
+		New    bool           `json:"new"`
+	} `json:"computed_columns"`
 }
 
 type sqlBody struct {

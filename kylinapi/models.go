@@ -9,41 +9,56 @@ import (
 	"strconv"
 )
 
+// ModelStatus says whether a model answers queries. It is an alias, so any string can be used as one.
+type ModelStatus = string
+
+// The values of [Model.Status].
+const (
+	ModelOnline  ModelStatus = "ONLINE"
+	ModelWarning ModelStatus = "WARNING" // online, but with an unbuilt index, a hole, or a segment in WARNING
+	ModelOffline ModelStatus = "OFFLINE"
+	ModelBroken  ModelStatus = "BROKEN"
+)
+
 // Model is a fact table with its joins, as listed or as proposed.
 type Model struct {
-	ID              string    `json:"uuid"`
-	Name            string    `json:"alias"`
-	Project         string    `json:"project"`
-	Owner           string    `json:"owner"`
-	Created         Millis    `json:"create_time"`
-	LastBuild       Millis    `json:"last_build_time"` // moves with every job, so it says nothing of the data's age
-	Status          string    `json:"status"`          // ONLINE, WARNING, OFFLINE or BROKEN
-	Type            string    `json:"model_type"`      // BATCH, STREAMING or HYBRID
-	Fact            string    `json:"fact_table"`
-	FactAlias       string    `json:"fact_table_alias"`
-	Joins           []Join    `json:"join_tables"`
-	Filter          string    `json:"filter_condition"`
-	Partition       Partition `json:"partition_desc"`
-	Columns         []Column  `json:"all_named_columns"`
-	Measures        []Measure `json:"all_measures"`
-	Storage         int64     `json:"storage"` // bytes
-	Source          int64     `json:"source"`  // bytes that its builds read
-	Usage           int64     `json:"usage"`   // lifetime hits
-	Recommendations int       `json:"recommendations_count"`
+	ID              string           `json:"uuid"`
+	Name            string           `json:"alias"`
+	Project         string           `json:"project"`
+	Owner           string           `json:"owner"`
+	Created         Millis           `json:"create_time"`
+	LastBuild       Millis           `json:"last_build_time"` // moves with every job, so it says nothing of the data's age
+	Status          ModelStatus      `json:"status"`
+	Type            string           `json:"model_type"`   // BATCH, STREAMING or HYBRID
+	StorageType     int              `json:"storage_type"` // 3 and 4 are version 3 storage, which picks segments by other rules
+	Fact            string           `json:"fact_table"`
+	FactAlias       string           `json:"fact_table_alias"`
+	Joins           []Join           `json:"join_tables"`
+	Filter          string           `json:"filter_condition"`
+	Partition       Partition        `json:"partition_desc"`
+	Holes           []Range          `json:"segment_holes"` // between segments, not before the first or after the last
+	Columns         []Column         `json:"all_named_columns"`
+	Measures        []Measure        `json:"all_measures"`
+	Computed        []ComputedColumn `json:"computed_columns"`
+	Storage         int64            `json:"storage"` // bytes
+	Source          int64            `json:"source"`  // bytes that its builds read
+	Usage           int64            `json:"usage"`   // lifetime hits
+	Recommendations int              `json:"recommendations_count"`
 }
 
 // Online reports whether the model answers queries. One in WARNING does.
-func (m Model) Online() bool { return m.Status == "ONLINE" || m.Status == "WARNING" }
+func (m Model) Online() bool { return m.Status == ModelOnline || m.Status == ModelWarning }
 
 // Broken reports whether the model has lost a table or column. Most calls refuse such a model.
-func (m Model) Broken() bool { return m.Status == "BROKEN" }
+func (m Model) Broken() bool { return m.Status == ModelBroken }
 
 // Partitioned reports whether the model is loaded range by range, not in full.
 func (m Model) Partitioned() bool { return m.Partition.Column != "" }
 
 // Partition names the column that a model is loaded by.
 type Partition struct {
-	Column string `json:"partition_date_column"`
+	Column string `json:"partition_date_column"` // ALIAS.COLUMN
+	Format string `json:"partition_date_format"` // such as yyyy-MM-dd
 }
 
 // Join is a table joined into a model.
@@ -65,6 +80,14 @@ type Column struct {
 	ID     int64  `json:"id"`
 	Column string `json:"column"` // ALIAS.COLUMN
 	Status string `json:"status"` // DIMENSION, EXIST or TOMB
+}
+
+// ComputedColumn is an expression that a model stores as if it were a column of a table.
+type ComputedColumn struct {
+	Table      string `json:"tableIdentity"` // DATABASE.TABLE
+	Alias      string `json:"tableAlias"`
+	Name       string `json:"columnName"`
+	Expression string `json:"expression"`
 }
 
 // Measure is an aggregate that a model defines.
@@ -102,14 +125,23 @@ func (p *Project) Models(ctx context.Context, f ModelFilter) iter.Seq2[Model, er
 
 // SetOnline switches a model on or off. Any build that finishes switches it on again.
 func (p *Project) SetOnline(ctx context.Context, modelID string, online bool) error {
-	status := "OFFLINE"
+	status := ModelOffline
 	if online {
-		status = "ONLINE"
+		status = ModelOnline
 	}
 	return write(ctx, p.client, request{method: http.MethodPut, path: modelPath(modelID, "/status"), body: struct {
 		Project string `json:"project"`
 		Status  string `json:"status"`
 	}{p.name, status}})
+}
+
+// SetPartition changes the column that a model is loaded by. A change removes every segment with its data,
+// which takes the model offline. The zero Partition makes the model full-load, with one unbuilt segment.
+func (p *Project) SetPartition(ctx context.Context, modelID string, partition Partition) error {
+	return write(ctx, p.client, request{method: http.MethodPut, path: modelPath(modelID, "/partition"), body: struct {
+		Project   string    `json:"project"`
+		Partition Partition `json:"partition_desc,omitzero"` // Kylin refuses one with an empty column
+	}{p.name, partition}})
 }
 
 // DeleteModel removes a model with all its data.
@@ -130,30 +162,4 @@ func (p *Project) BackupModel(ctx context.Context, modelName string) (zip []byte
 		return err
 	})
 	return zip, err
-}
-
-// ModelSettings returns the Kylin settings that a model overrides.
-func (p *Project) ModelSettings(ctx context.Context, modelName string) (map[string]string, error) {
-	config, err := call[struct {
-		Overrides map[string]string `json:"override_props"`
-	}](ctx, p.client, request{path: "models/config", public: true, query: p.params("model", modelName)})
-	return config.Overrides, err
-}
-
-// AddModelSettings adds overrides. Kylin refuses a key that the model has.
-func (p *Project) AddModelSettings(ctx context.Context, modelName string, settings map[string]string) error {
-	return p.writeModelSettings(ctx, http.MethodPost, modelName, settings)
-}
-
-// ChangeModelSettings changes overrides. Kylin refuses a key that the model lacks.
-func (p *Project) ChangeModelSettings(ctx context.Context, modelName string, settings map[string]string) error {
-	return p.writeModelSettings(ctx, http.MethodPut, modelName, settings)
-}
-
-func (p *Project) writeModelSettings(ctx context.Context, method, modelName string, settings map[string]string) error {
-	return write(ctx, p.client, request{method: method, path: "models/config", public: true, body: struct {
-		Project  string            `json:"project"`
-		Model    string            `json:"model"`
-		Settings map[string]string `json:"custom_settings"`
-	}{p.name, modelName, settings}})
 }

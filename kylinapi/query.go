@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"net/http"
+	"time"
 )
 
 // Hit is an index that answers a query, or a part of it.
@@ -36,7 +37,16 @@ type Answer struct {
 	Failure  string
 	Pushdown bool
 	Hits     []Hit
-	Rows     [][]string
+	Columns  []ResultColumn
+	Rows     [][]string    // NULL is ""
+	Values   [][]*string   // the same rows, in which NULL is nil
+	Took     time.Duration // as Kylin measured it
+}
+
+// ResultColumn is a column of an [Answer].
+type ResultColumn struct {
+	Name string `json:"label"`
+	Type string `json:"columnTypeName"` // such as BIGINT or DECIMAL(19,4)
 }
 
 // Route says how a query may be answered.
@@ -52,11 +62,13 @@ const (
 // Query runs a SQL, past the result cache. It is recorded in history.
 func (p *Project) Query(ctx context.Context, sql string, route Route, limit int) (Answer, error) {
 	reply, err := call[struct {
-		Failed       bool          `json:"isException"`
-		Message      string        `json:"exceptionMessage"`
-		Pushdown     bool          `json:"pushDown"`
-		Realizations []realization `json:"realizations"`
-		Rows         [][]string    `json:"results"`
+		Failed       bool           `json:"isException"`
+		Message      string         `json:"exceptionMessage"`
+		Pushdown     bool           `json:"pushDown"`
+		Realizations []realization  `json:"realizations"`
+		Columns      []ResultColumn `json:"columnMetas"`
+		Values       [][]*string    `json:"results"`
+		Took         Elapsed        `json:"duration"`
 	}](ctx, p.client, request{method: http.MethodPost, path: "query", slow: true, body: struct {
 		Project      string            `json:"project"`
 		SQL          string            `json:"sql"`
@@ -66,9 +78,26 @@ func (p *Project) Query(ctx context.Context, sql string, route Route, limit int)
 		Toggles      map[string]string `json:"backdoorToggles"`
 	}{p.name, sql, limit, route == OnlyPushdown, route == OnlyIndex, map[string]string{"DEBUG_TOGGLE_DISABLE_QUERY_CACHE": "true"}}})
 	if reply.Failed {
-		return p.failure(reply.Message), nil
+		answer := p.failure(reply.Message)
+		answer.Took = reply.Took.Duration()
+		return answer, nil
 	}
-	return Answer{Pushdown: reply.Pushdown, Hits: hitsAmong(reply.Realizations), Rows: reply.Rows}, err
+	return Answer{Pushdown: reply.Pushdown, Hits: hitsAmong(reply.Realizations), Columns: reply.Columns,
+		Rows: textRows(reply.Values), Values: reply.Values, Took: reply.Took.Duration()}, err
+}
+
+// textRows returns the values as text, and points each value at its place there, so that it is held once.
+func textRows(values [][]*string) (rows [][]string) {
+	for _, row := range values {
+		texts := make([]string, len(row))
+		for i, value := range row {
+			if value != nil {
+				texts[i], row[i] = *value, &texts[i]
+			}
+		}
+		rows = append(rows, texts)
+	}
+	return rows
 }
 
 // Detect asks which indexes would answer a SQL, without running or recording it. Kyligence Enterprise 4

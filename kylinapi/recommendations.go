@@ -22,10 +22,11 @@ type Recommendation struct {
 	Detail struct {
 		Dimensions []RecommendedPart `json:"dimension_items"`
 		Measures   []RecommendedPart `json:"measure_items"`
+		Computed   []RecommendedPart `json:"cc_items"`
 	} `json:"rec_detail_response"`
 }
 
-// RecommendedPart is a dimension or measure of a recommended index.
+// RecommendedPart is a dimension, measure or computed column of a recommended index.
 type RecommendedPart struct {
 	Name    string `json:"name"`
 	New     bool   `json:"add"` // to the model
@@ -40,6 +41,18 @@ func (p RecommendedPart) Column() string {
 	}
 	return content.Column
 }
+
+// Measure returns a measure's definition. It holds only the name if Kylin sent no definition.
+func (p RecommendedPart) Measure() Measure {
+	var content Measure
+	if json.Unmarshal([]byte(p.Content), &content, lenient) != nil {
+		return Measure{Name: p.Name}
+	}
+	return content
+}
+
+// Expression returns a computed column's expression.
+func (p RecommendedPart) Expression() string { return p.Content }
 
 type recommendationList struct {
 	Items []Recommendation `json:"layouts"`

@@ -4,31 +4,40 @@ import (
 	"context"
 	"iter"
 	"net/http"
-	"strconv"
 	"strings"
 )
 
-// Limits of one call to [Project.BuildIndexes]. The ids travel in the URL, which Kylin caps at 32 KB.
+// SegmentStatus says whether queries use a segment. It is an alias, so any string can be used as one.
+type SegmentStatus = string
+
+// The values of [Segment.Status].
 const (
-	MaxSegments = 100
-	MaxIndexIDs = 1500
+	SegmentNew     SegmentStatus = "NEW" // a job is still making it
+	SegmentReady   SegmentStatus = "READY"
+	SegmentWarning SegmentStatus = "WARNING" // ready, but its indexes read the source at different times
 )
+
+// Range is the time from Start up to, but not including, End.
+type Range = struct {
+	Start Millis `json:"date_range_start"`
+	End   Millis `json:"date_range_end"`
+}
 
 // Segment is a range of a model's data. A full-load model has one, and a second while it is refreshed.
 type Segment struct {
-	ID     string `json:"id"`
-	Status string `json:"status"` // NEW, READY or WARNING
-	Range  struct {
-		Start Millis `json:"date_range_start"`
-		End   Millis `json:"date_range_end"`
-	} `json:"segRange"`
-	Indexes    int    `json:"index_count"`
-	SourceRows int64  `json:"source_count"`
-	Created    Millis `json:"create_time_utc"` // no row in it was read earlier, unless it came from a merge
+	ID         string        `json:"id"`
+	Status     SegmentStatus `json:"status"`
+	Range      Range         `json:"segRange"`
+	Indexes    int           `json:"index_count"`
+	SourceRows int64         `json:"source_count"`
+	Created    Millis        `json:"create_time_utc"` // no row in it was read earlier, unless it came from a merge
+	LastBuild  Millis        `json:"last_build_time"` // the end of its last job of any kind
+	Size       int64         `json:"bytes_size"`
+	SourceSize int64         `json:"source_bytes_size"` // estimated before the build
 }
 
 // Ready reports whether queries use the segment. It may still be empty.
-func (s Segment) Ready() bool { return s.Status != "NEW" }
+func (s Segment) Ready() bool { return s.Status != SegmentNew }
 
 // Segments yields a model's segments.
 func (p *Project) Segments(ctx context.Context, modelID string) iter.Seq2[Segment, error] {
@@ -36,58 +45,36 @@ func (p *Project) Segments(ctx context.Context, modelID string) iter.Seq2[Segmen
 	return pages[list[Segment]](ctx, p.client, r, 5000, func(s Segment) string { return s.ID })
 }
 
-// JobOptions are common to the calls that submit a job.
-type JobOptions struct {
-	Priority  int    `json:"priority"` // 0 (first) to 4
-	YarnQueue string `json:"yarn_queue,omitzero"`
-	Tag       string `json:"tag,omitzero"` // comes back in [Job.Tag]
-}
-
-type submission struct {
-	Jobs []struct {
-		ID string `json:"job_id"`
-	} `json:"jobs"`
-	Conflicts []struct {
-		Error struct {
-			Code    string `json:"code"`
-			Message string `json:"msg"`
-		} `json:"error"`
-	} `json:"failed_segments"`
-}
-
-// submit turns the refusals that Kylin sends as successes into errors.
-func (p *Project) submit(ctx context.Context, r request) (jobID string, err error) {
-	reply, err := call[submission](ctx, p.client, r)
-	if err != nil {
-		return "", err
+// AddSegment adds a segment that holds no index, and starts no job. Queries that may touch it are pushed down.
+// Kylin rounds the bounds down to the partition format. An end of 0 adds the one segment of a full-load model.
+func (p *Project) AddSegment(ctx context.Context, modelID string, start, end Millis) error {
+	body := struct {
+		Project string  `json:"project"`
+		Start   *Millis `json:"start,string,omitzero"`
+		End     *Millis `json:"end,string,omitzero"`
+		Build   bool    `json:"build_all_indexes"`
+	}{Project: p.name}
+	if end != 0 {
+		body.Start, body.End = &start, &end
 	}
-	for _, job := range reply.Jobs {
-		if job.ID != "" {
-			return job.ID, nil
-		}
-	}
-	refusal := &Error{Status: http.StatusOK, FromKylin: true, Message: "Kylin found nothing to build"}
-	for _, c := range reply.Conflicts {
-		refusal.Code, refusal.Message = c.Error.Code, p.client.options.Scrub(c.Error.Code+": "+c.Error.Message)
-	}
-	return "", refusal
+	return write(ctx, p.client, request{method: http.MethodPost, path: modelPath(modelID, "/segments"), body: body})
 }
 
-// BuildIndexes submits one job that builds those indexes, and no others, in those segments.
-func (p *Project) BuildIndexes(ctx context.Context, modelID string, segmentIDs []string, indexIDs []int64, o JobOptions) (jobID string, err error) {
-	return p.submit(ctx, request{method: http.MethodPost, path: modelPath(modelID, "/segments/completion"), public: true,
-		query: p.params("ids", strings.Join(segmentIDs, ","), "batch_index_ids", commaList(indexIDs),
-			"priority", strconv.Itoa(o.Priority), "yarn_queue", o.YarnQueue, "tag", o.Tag)})
+// DeleteSegments removes segments with their data. Queries then miss the rows of those ranges.
+func (p *Project) DeleteSegments(ctx context.Context, modelID string, segmentIDs []string) error {
+	if len(segmentIDs) == 0 {
+		return emptyList("segment")
+	}
+	return write(ctx, p.client, request{method: http.MethodDelete, path: modelPath(modelID, "/segments"),
+		query: p.params("purge", "false", "ids", strings.Join(segmentIDs, ","))})
 }
 
-// Refresh submits a job that rebuilds a segment from the source: the indexes that it holds, less
-// locked ones, or with all set, every index of the model.
-func (p *Project) Refresh(ctx context.Context, modelID, segmentID string, all bool, o JobOptions) (jobID string, err error) {
-	return p.submit(ctx, request{method: http.MethodPut, path: modelPath(modelID, "/segments"), body: struct {
+// DeleteSegmentIndexes removes the data of those indexes from those segments, and keeps their definitions.
+// Kylin does not look for running jobs. It keeps the flat table, from which a later index build takes the old rows.
+func (p *Project) DeleteSegmentIndexes(ctx context.Context, modelID string, segmentIDs []string, indexIDs []int64) error {
+	return write(ctx, p.client, request{method: http.MethodPost, path: modelPath(modelID, "/model_segments/indexes/deletion"), body: struct {
 		Project  string   `json:"project"`
-		Type     string   `json:"type"`
-		Segments []string `json:"ids"`
-		All      bool     `json:"refresh_all_indexes"`
-		JobOptions
-	}{p.name, "REFRESH", []string{segmentID}, all, o}})
+		Segments []string `json:"segment_ids"`
+		Indexes  []int64  `json:"index_ids"`
+	}{p.name, segmentIDs, indexIDs}})
 }

@@ -97,7 +97,8 @@ type ProjectConfig struct {
 	Pushdown              bool   `json:"push_down_enabled"`
 	FrequencyWindow       string `json:"frequency_time_window"` // DAY, WEEK or MONTH
 	LowFrequencyThreshold int64  `json:"low_frequency_threshold"`
-	PackageVersion        string `json:"package_version"` // empty on Kyligence Enterprise 4
+	StorageQuota          int64  `json:"storage_quota_size"` // bytes
+	PackageVersion        string `json:"package_version"`    // empty on Kyligence Enterprise 4
 }
 
 // Window is the period over which Kylin counts an index's recent hits.

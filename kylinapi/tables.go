@@ -2,8 +2,11 @@ package kylinapi
 
 import (
 	"context"
+	"iter"
 	"strconv"
 	"strings"
+
+	"github.com/go-json-experiment/json"
 )
 
 // Table is Kylin's stored description of a source table. Kylin also sends sampled rows, minima and
@@ -11,6 +14,8 @@ import (
 type Table struct {
 	Database        string        `json:"database"`
 	Name            string        `json:"name"`
+	Type            string        `json:"table_type"` // such as MANAGED, EXTERNAL or VIEW
+	JDBC            bool          `json:"-"`          // read through JDBC, not from Hive
 	PartitionColumn string        `json:"partition_column"`
 	SampledRows     int64         `json:"total_records"`     // at most [MaxSampleRows], however large the table
 	SamplingJob     string        `json:"last_build_job_id"` // the last one
@@ -24,6 +29,21 @@ type TableColumn struct {
 	Name        string `json:"name"`
 	Type        string `json:"datatype"`    // such as bigint or varchar(4096)
 	Cardinality int64  `json:"cardinality"` // approximate distinct values in the sample; 0 if unknown
+	Partitioned bool   `json:"is_partitioned"`
+	Computed    bool   `json:"-"` // a model's computed column, which the source does not have
+}
+
+// UnmarshalJSON implements [json.Unmarshaler].
+func (c *TableColumn) UnmarshalJSON(value []byte) error {
+	type Plain TableColumn
+	var column struct {
+		Plain
+		Expression string `json:"cc_expr"`
+	}
+	err := json.Unmarshal(value, &column, lenient)
+	*c = TableColumn(column.Plain)
+	c.Computed = column.Expression != ""
+	return err
 }
 
 // Sampled reports whether a sampling job has run on the table, even if it found no rows.
@@ -51,14 +71,39 @@ const (
 // Their statistics are left out unless asked for.
 func (p *Project) Tables(ctx context.Context, statistics bool) (map[string]Table, error) {
 	tables := map[string]Table{}
-	for _, source := range []string{sourceHive, sourceJDBC} {
-		r := request{path: "tables", public: true, query: p.params("ext", strconv.FormatBool(statistics), "source_type", source)}
-		for t, err := range pages[list[Table]](ctx, p.client, r, 500, Table.identity) {
-			if err != nil {
-				return nil, err
-			}
-			tables[t.identity()] = t
+	for t, err := range p.tables(ctx, statistics, "", "") {
+		if err != nil {
+			return nil, err
 		}
+		tables[t.identity()] = t
 	}
 	return tables, nil
+}
+
+// Table finds one loaded table, with its statistics, by DATABASE.TABLE in any letter case.
+func (p *Project) Table(ctx context.Context, name string) (table Table, found bool, err error) {
+	name = strings.ToUpper(name)
+	database, short, _ := strings.Cut(name, ".")
+	for t, err := range p.tables(ctx, true, database, short) {
+		if err != nil || t.identity() == name {
+			return t, err == nil, err
+		}
+	}
+	return Table{}, false, nil
+}
+
+// tables yields Hive's tables first, so a caller that stops there saves a request.
+func (p *Project) tables(ctx context.Context, statistics bool, database, name string) iter.Seq2[Table, error] {
+	return func(yield func(Table, error) bool) {
+		for _, source := range []string{sourceHive, sourceJDBC} {
+			r := request{path: "tables", public: true,
+				query: p.params("ext", strconv.FormatBool(statistics), "source_type", source, "database", database, "table", name)}
+			for t, err := range pages[list[Table]](ctx, p.client, r, 500, Table.identity) {
+				t.JDBC = source == sourceJDBC
+				if !yield(t, err) || err != nil {
+					return
+				}
+			}
+		}
+	}
 }

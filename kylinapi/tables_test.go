@@ -21,7 +21,7 @@ func TestTablesOfBothSourcesWithoutTheirValues(t *testing.T) {
 	want := map[string]kylinapi.Table{
 		"DW.ORDERS": {Database: "dw", Name: "orders", PartitionColumn: "DT", SampledRows: 20_000_000, SamplingJob: "j",
 			Columns: []kylinapi.TableColumn{{Name: "CITY", Type: "varchar(4096)", Cardinality: 250}}},
-		"CRM.LEADS": {Database: "CRM", Name: "LEADS", Columns: []kylinapi.TableColumn{{Name: "ID", Type: "bigint"}}},
+		"CRM.LEADS": {Database: "CRM", Name: "LEADS", JDBC: true, Columns: []kylinapi.TableColumn{{Name: "ID", Type: "bigint"}}},
 	}
 	if err != nil || !reflect.DeepEqual(tables, want) {
 		t.Fatalf("got %+v, %v", tables, err)

@@ -45,7 +45,7 @@ func newRest(o Options) *resty.Client {
 		SetDoNotParseResponse(true).
 		SetDisableWarn(true).
 		SetRedirectPolicy(resty.RedirectPolicyFunc(noRedirects)).
-		SetHeaders(map[string]string{"Authorization": o.Authorization, "Accept-Language": "en", "User-Agent": "kylin-autopilot"}).
+		SetHeaders(map[string]string{"Authorization": o.Authorization, "Accept-Language": "en", "User-Agent": o.UserAgent}).
 		SetTransport(roundTripper(func(r *http.Request) (*http.Response, error) {
 			if r.Method == http.MethodGet {
 				return retrying.RoundTrip(r)
