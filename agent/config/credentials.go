@@ -1,10 +1,11 @@
 package config
 
 import (
-	"encoding/base64"
 	"errors"
 	"net/http"
 	"strings"
+
+	"github.com/kylin-autopilot/kylin-autopilot/kylinapi"
 )
 
 func username(text string) (string, error) {
@@ -43,7 +44,7 @@ func (l *loader) settleCredentials() {
 	if c.Username == "" {
 		l.fail(l.last(l.entries, "connection", "username"), "missing; name the Kylin account")
 	}
-	c.Authorization = Secret("Basic " + base64.StdEncoding.EncodeToString([]byte(c.Username+":"+password)))
+	c.Authorization = Secret(kylinapi.BasicAuth(c.Username, password))
 }
 
 // credentialSource returns the last entry that gives a secret. One file may not

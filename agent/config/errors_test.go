@@ -41,7 +41,7 @@ a.ini:7: [pushdown] priority: unknown key; it belongs in [build]
 a.ini:8: [pushdown] max_shapes: bad value "": want a whole number, 0 or more
 a.ini:9: want [section], key = value, or a comment that starts with #
 a.ini:10: [optimise]: unknown section; did you mean optimize?
-a.ini:12: [log.sales]: only these sections can be set per project: pushdown, models, build, optimize
+a.ini:12: [log.sales]: only these sections can be set per project: pushdown, models, source, control, build, optimize
 b.ini:2: [models.sale] trust: sale is not listed in [connection] project; did you mean sales?
 b.ini:3: [models.sale] trust: set again, after line 2
 b.ini:4: [models.sale] stale_after: refresh_after (20h0m0s) must be below stale_after (20h0m0s), or models go offline before they are refreshed
@@ -69,6 +69,11 @@ func TestBadValues(t *testing.T) {
 		"models min_change":         {"15", "0.15", "101%", "NaN%"},
 		"models refresh_after":      {"3d"},
 		"models stale_after":        {"1h", "soon"},
+		"source watch_every":        {"", "0s"},
+		"source max_probe_share":    {"5", "101%"},
+		"source stale_ok":           {"A B"},
+		"control approval":          {"", "true"},
+		"control max_storage":       {"0", "big"},
 		"build window":              {"22-6", "06:00-06:00", "25:00-06:00", "22:60-06:00"},
 		"build priority":            {"5"},
 		"optimize level":            {"4", "-1"},

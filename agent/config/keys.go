@@ -37,7 +37,7 @@ const (
 )
 
 // projectSections may also be written [section.project].
-var projectSections = []string{"pushdown", "models", "build", "optimize"}
+var projectSections = []string{"pushdown", "models", "source", "control", "build", "optimize"}
 
 // keys returns every setting, bound to d's fields.
 func (d *draft) keys() []key {
@@ -91,6 +91,15 @@ func (d *draft) keys() []key {
 		{"models", "refresh_after", "20h", into(&m.RefreshAfter, positiveDuration), 0},
 		{"models", "stale_after", "3d", into(&m.StaleAfter, positiveDuration), 0},
 		{"models", "min_change", "0%", into(&m.MinChange, percentage), 0},
+
+		{"source", "watch_every", "5m", into(&d.Source.WatchEvery, positiveDuration), 0},
+		{"source", "settle", "10m", into(&d.Source.Settle, duration), 0},
+		{"source", "max_probe_share", "5%", into(&d.Source.MaxProbeShare, percentage), 0},
+		{"source", "stale_ok", "", into(&d.Source.StaleOK, tablePatterns), 0},
+
+		{"control", "approval", "auto", into(&d.Control.Manual, manualApproval), 0},
+		{"control", "daily_build_time", "6h", into(&d.Control.DailyBuildTime, duration), 0},
+		{"control", "max_storage", "", into(&d.Control.MaxStorage, optional(size)), 0},
 
 		{"build", "max_concurrent", "1", into(&b.MaxConcurrent, oneOrMore), 0},
 		{"build", "window", "", into(&b.Window, optional(window)), 0},

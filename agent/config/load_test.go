@@ -89,6 +89,15 @@ refresh = C
 refresh_after = 1d12h
 stale_after = 7d
 min_change = 15%
+[source]
+watch_every = 1m
+settle = 0
+max_probe_share = 10%
+stale_ok = CLICKS
+[control]
+approval = Manual
+daily_build_time = 2h
+max_storage = 1TB
 [build]
 max_concurrent = 2
 window = 22:00-6:00
@@ -121,6 +130,8 @@ format = json
 	equal(t, s.API, API{2 * day, "h", "c", "v", "m", "j?time_filter=0"})
 	equal(t, s.Pushdown, Pushdown{[]string{"HIVE", "OBJECT STORAGE"}, 4, 5, time.Minute, Patterns{"etl_*", "Ann Lee"}, Patterns{"TMP.*"}, 1.5e12, 6, 7, 8})
 	equal(t, s.Models, Models{Patterns{"A"}, Patterns{"B"}, Patterns{"C"}, 36 * time.Hour, 7 * day, 0.15})
+	equal(t, s.Source, Source{time.Minute, 0, 0.1, Patterns{"CLICKS", "*.CLICKS"}})
+	equal(t, s.Control, Control{true, 2 * time.Hour, 1e12})
 	equal(t, s.Build, Build{2, s.Build.Window, 3 * time.Hour, 0, "root.bi"})
 	equal(t, s.Optimize, Optimize{3, Patterns{"A:1"}, 9, 0, 2 * time.Second, new(int64), 0.5, 11, true})
 	equal(t, []any{s.State, s.Web, s.Notify, s.Log},

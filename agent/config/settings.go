@@ -83,6 +83,8 @@ type Log struct {
 type Project struct {
 	Pushdown Pushdown
 	Models   Models
+	Source   Source
+	Control  Control
 	Build    Build
 	Optimize Optimize
 }
@@ -103,6 +105,20 @@ type Models struct {
 	Exclude, Trust, Refresh  Patterns
 	RefreshAfter, StaleAfter time.Duration
 	MinChange                float64 // 0.15 for 15%
+}
+
+// Source says how the agent follows changes in the source tables.
+type Source struct {
+	WatchEvery, Settle time.Duration
+	MaxProbeShare      float64  // of a day; 0.05 for 5%
+	StaleOK            Patterns // matched against "DATABASE.TABLE"
+}
+
+// Control says how much the agent may do by itself.
+type Control struct {
+	Manual         bool          // approval = manual
+	DailyBuildTime time.Duration // 0 allows no new work
+	MaxStorage     int64         // bytes; 0 if unset
 }
 
 // Build says when and how jobs are submitted.

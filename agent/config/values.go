@@ -61,7 +61,8 @@ var (
 	logLevel = choice("debug, info, warn or error", map[string]slog.Level{
 		"debug": slog.LevelDebug, "info": slog.LevelInfo, "warn": slog.LevelWarn, "warning": slog.LevelWarn, "error": slog.LevelError,
 	})
-	logFormat = choice("auto, text or json", map[string]string{"auto": "auto", "text": "text", "json": "json"})
+	manualApproval = choice("auto or manual", map[string]bool{"auto": false, "manual": true})
+	logFormat      = choice("auto, text or json", map[string]string{"auto": "auto", "text": "text", "json": "json"})
 )
 
 func plain[T ~string](text string) (T, error) { return T(text), nil }
@@ -107,9 +108,12 @@ func size(text string) (int64, error) {
 // maxDays keeps sums of durations far from overflow.
 const maxDays = 36500
 
-var durationSyntax = regexp.MustCompile(`^(?:(\d+(?:\.\d+)?) ?d ?)?((?:\d+(?:\.\d+)? ?(?:h|m|s|ms) ?)*|0)$`)
+var durationSyntax = regexp.MustCompile(`^(?:(\d+(?:\.\d+)?) ?d ?)?((?:\d+(?:\.\d+)? ?(?:h|m|s|ms) ?)*)$`)
 
 func duration(text string) (time.Duration, error) {
+	if text == "0" {
+		return 0, nil
+	}
 	match := durationSyntax.FindStringSubmatch(strings.ToLower(text))
 	if match == nil || text == "" {
 		return 0, errors.New("want a number and s, m, h or d, such as 90s or 1d12h")
