@@ -25,8 +25,17 @@ type block struct {
 	where   span
 	sources []*source
 	joins   []joined
+	list    []selected
 	outputs map[string]Column // the named items of the select list
 	star    *source           // what * or alias.* stands for, if it is one source
+	result  *result           // of which it is a branch
+}
+
+// A selected is an item of a select list.
+type selected struct {
+	span        // without the alias
+	name string // empty if it has none
+	star bool
 }
 
 // A result is what a query or subquery returns.
@@ -40,6 +49,7 @@ type source struct {
 	table    string
 	result   *result
 	position int
+	block    *block // that reads it
 }
 
 type joined struct {
@@ -72,6 +82,9 @@ func (r *reader) query(s span, outer *scope) *result {
 			whole.branches, whole.rows = append(whole.branches, part.branches...), whole.rows || part.rows
 		}
 		i = next
+	}
+	for _, b := range whole.branches {
+		b.result = whole
 	}
 	return whole
 }
@@ -150,7 +163,7 @@ func (r *reader) from(b *block, s span) {
 
 // source reads the table, subquery or nested join at i, and returns the index after it and its alias.
 func (r *reader) source(b *block, i int) int {
-	s, alias, next := &source{position: i}, "", r.pathAt(i).hi
+	s, alias, next := &source{position: i, block: b}, "", r.pathAt(i).hi
 	switch {
 	case r.kind(i) == opening && r.holdsQuery(i):
 		s.result, next = r.query(r.inside(i), &b.scope), r.after(i)
@@ -204,23 +217,35 @@ func (r *reader) selectList(b *block, list span) {
 	if r.kind(list.lo) == distinct || r.is(list.lo, "ALL") {
 		list.lo++
 	}
-	for item, rest := r.item(list); item.lo < item.hi; item, rest = r.item(rest) {
-		last := item.hi - 1
-		if r.kind(last) == star {
-			b.star = r.sourceOf(b, item)
+	if r.is(list.lo, "TOP") && r.kind(list.lo+1) == number {
+		list.lo += 2
+	}
+	for whole := range r.items(list) {
+		item := r.selected(whole)
+		b.list = append(b.list, item)
+		if item.star {
+			b.star = r.sourceOf(b, whole)
 		}
-		if !r.kind(last).isName() {
+		if item.name == "" {
 			continue
 		}
-		if last > item.lo && r.kind(last-1) == as {
-			item.hi -= 2
-		} else if last > item.lo && r.kind(last-1).isOperand() {
-			item.hi--
-		}
-		output := Column{Name: r.nameAt(last)}
-		if column, ok := r.asColumn(item); ok {
+		output := Column{Name: item.name}
+		if column, ok := r.asColumn(item.span); ok {
 			output = r.column(b, column)
 		}
-		b.outputs[r.nameAt(last)] = output
+		b.outputs[item.name] = output
 	}
+}
+
+func (q *lexed) selected(s span) selected {
+	last := s.hi - 1
+	if !q.kind(last).isName() {
+		return selected{span: s, star: q.kind(last) == star}
+	}
+	if last > s.lo && q.kind(last-1) == as {
+		s.hi -= 2
+	} else if last > s.lo && q.kind(last-1).isOperand() {
+		s.hi--
+	}
+	return selected{span: s, name: q.nameAt(last)}
 }

@@ -8,8 +8,8 @@ import (
 // A comparison is an operator with its operands. A NOT is folded into the operator.
 // For BETWEEN, right is the lower bound.
 type comparison struct {
-	operator    kind
-	left, right span
+	operator           kind
+	left, right, upper span
 }
 
 // comparisonAt reads the operands around the operator at i.
@@ -27,14 +27,15 @@ func (q *lexed) comparisonAt(i int) comparison {
 			c.left.lo = int(q.tokens[c.left.lo].partner)
 		}
 	}
-	for k := q.kind(c.right.hi); !k.endsOperand() && k != closing; k = q.kind(c.right.hi) {
-		c.right.hi = q.after(c.right.hi)
+	isRange := q.kind(c.right.lo-1) == between
+	if isRange && q.is(c.right.lo, "SYMMETRIC", "ASYMMETRIC") {
+		c.right.lo++
 	}
+	c.right = q.operandAt(c.right.lo)
 	whole := span{c.left.lo, c.right.hi}
-	if c.operator == between && q.kind(whole.hi) == and {
-		for whole.hi++; !q.kind(whole.hi).endsOperand() && q.kind(whole.hi) != closing; {
-			whole.hi = q.after(whole.hi)
-		}
+	if isRange && q.kind(whole.hi) == and {
+		c.upper = q.operandAt(whole.hi + 1)
+		whole.hi = c.upper.hi
 	}
 	for q.kind(whole.lo-1) == opening && q.kind(whole.hi) == closing {
 		whole = span{whole.lo - 1, whole.hi + 1}
@@ -43,6 +44,14 @@ func (q *lexed) comparisonAt(i int) comparison {
 		c.operator = opposite(c.operator)
 	}
 	return c
+}
+
+func (q *lexed) operandAt(i int) span {
+	end := i
+	for !q.kind(end).endsOperand() && q.kind(end) != closing {
+		end = q.after(end)
+	}
+	return span{i, end}
 }
 
 func opposite(operator kind) kind {
@@ -101,7 +110,7 @@ func (q *lexed) startsColumn(i int) bool {
 	switch {
 	case after == opening, after == text, after == parameter, q.kind(i) == interval:
 		return false
-	case q.is(i-1, "TO"), q.is(i, "CURRENT_TIME", "LOCALTIME", "CURRENT_USER"):
+	case q.is(i-1, "TO"), q.is(i, "CURRENT_USER"):
 		return false
 	case before == opening:
 		return !q.is(i-2, "EXTRACT", "TIMESTAMPADD", "TIMESTAMPDIFF", "DATEADD")
@@ -125,4 +134,24 @@ func (q *lexed) firstColumn(s span) (column span, found bool) {
 func (q *lexed) asColumn(s span) (column span, ok bool) {
 	s = q.bare(s)
 	return s, s.lo < s.hi && q.startsColumn(s.lo) && q.pathAt(s.lo) == s
+}
+
+// asCastColumn returns the column if s is nothing else but for casts, which Kylin ignores when it prunes.
+func (q *lexed) asCastColumn(s span) (column span, ok bool) {
+	s = q.bare(s)
+	if s.lo < s.hi && q.is(s.lo, "CAST", "CONVERT") && q.kind(s.lo+1) == opening && q.after(s.lo+1) == s.hi {
+		return q.asCastColumn(q.operandAt(s.lo + 2))
+	}
+	return q.asColumn(s)
+}
+
+// items yields the items of a comma-separated list.
+func (q *lexed) items(list span) iter.Seq[span] {
+	return func(yield func(span) bool) {
+		for item, rest := q.item(list); item.lo < item.hi; item, rest = q.item(rest) {
+			if !yield(item) {
+				return
+			}
+		}
+	}
 }

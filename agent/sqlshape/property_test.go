@@ -118,6 +118,7 @@ func addSeeds(f *testing.F) {
 	for _, seed := range []string{
 		typicalQuery, "", "((", "))", "select a from", "select * from t join", "a in (", "where a >= cast(", "where a = date_trunc(now(),",
 		"with v (k) as (select t.* from t) select 1 from v left join u using (k) where d > {fn timestampadd(hour, -1, now())} - interval '1' minute;",
+		prepared("select a from (select * from t) v where not a between ? and date '2026-12-01' - interval '1' day or a in (?)", "DATE", "2026-01-01", "INT", "1"),
 		`Error while executing SQL "select 'a', "b" -- c": Can't find table 'T' ‘x’`,
 	} {
 		f.Add(seed)
@@ -132,7 +133,7 @@ func FuzzQuery(f *testing.F) {
 // Random bytes seldom spell a keyword, so this reaches more of the readers than fuzzing does.
 func TestAnyOrderOfWordsIsRead(t *testing.T) {
 	words := strings.Fields(`select from where with as ( ( ) ) , . ; * - = < in between and or not is distinct null a a.b t on using join left union
-		group by order limit 1 'x' ? date cast( interval day current_date now() floor( date_trunc( timestampadd( date_sub( substr( convert( sum( values {d }`)
+		group by order limit 1 'x' '2026-12-01' 202612 case end ? date cast( interval day current_date now() floor( date_trunc( timestampadd( date_sub( substr( convert( sum( values {d }`)
 	starts := []string{"", "select ", "select a from ", "select a from t join u on ", "select a from t where ", "select a from t where a >= "}
 	rapid.Check(t, func(t *rapid.T) {
 		sql := rapid.SampledFrom(starts).Draw(t, "start") + strings.Join(rapid.SliceOfN(rapid.SampledFrom(words), 0, 20).Draw(t, "words"), " ")
@@ -151,6 +152,8 @@ func checkAnyText(t fataler, sql string) {
 	if id != shapeOf(t, "/* x */ "+sql) {
 		t.Fatalf("a comment changes the shape of %q", sql)
 	}
+	Dates(sql, "db")
+	Bounds(sql, "db", "DB.T", "A")
 	tables := Read(sql, "db").Tables
 	for _, table := range LiveTables(sql, "db", testDay) {
 		if !asksToday || !slices.Contains(tables, table) {

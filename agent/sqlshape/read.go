@@ -38,12 +38,7 @@ func Read(sql, defaultDatabase string) Query {
 	if !ok {
 		return Query{}
 	}
-	query := Query{Select: r.isSelect(), Detail: r.detail}
-	slices.SortFunc(r.tables, func(a, b *source) int { return cmp.Compare(a.position, b.position) })
-	for _, s := range r.tables {
-		query.Tables = append(query.Tables, s.table)
-	}
-	query.Tables = unique(query.Tables)
+	query := Query{Select: r.isSelect(), Tables: r.tableNames(), Detail: r.detail}
 	for _, b := range r.blocks {
 		for _, j := range b.joins {
 			query.Joins = append(query.Joins, r.join(b, j))
@@ -70,6 +65,13 @@ func LiveTables(sql, defaultDatabase string, day time.Time) []string {
 		}
 	}
 	return unique(tables)
+}
+
+func (r *reader) tableNames() (names []string) {
+	for _, s := range r.tables {
+		names = append(names, s.table)
+	}
+	return unique(names)
 }
 
 func (r *reader) isSelect() bool {
@@ -166,5 +168,6 @@ func read(sql, defaultDatabase string) (*reader, bool) {
 	}
 	r.detail = r.query(r.all(), nil).rows
 	slices.SortFunc(r.blocks, func(a, b *block) int { return cmp.Compare(a.lo, b.lo) })
+	slices.SortFunc(r.tables, func(a, b *source) int { return cmp.Compare(a.position, b.position) })
 	return r, true
 }

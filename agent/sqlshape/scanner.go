@@ -6,12 +6,6 @@ import (
 	"unicode/utf8"
 )
 
-// Kylin appends a prepared statement's values between these lines, unescaped.
-const (
-	bindingsStart = "-- [PARAMETER BINDING]"
-	bindingsEnd   = "-- [PARAMETER BINDING END]"
-)
-
 // wordBytes holds the upper case of each ASCII byte that can be part of a word, and else 0.
 var wordBytes = func() (table [256]byte) {
 	for _, c := range []byte("ABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_$") {
@@ -33,6 +27,7 @@ type scanner struct {
 	src      string
 	pos      int
 	unclosed string // what the last token was, if the text ended inside it
+	bindings string // the comment with a prepared statement's values, once it has been passed
 }
 
 // scan reads the next token into t.
@@ -65,6 +60,7 @@ func (s *scanner) other(t *token) {
 		s.quoted(t, name, "quoted name")
 	case c == '-' && strings.HasPrefix(rest, bindingsStart):
 		s.through(t, comment, 2, bindingsEnd, "comment")
+		s.bindings = s.src[t.start:s.pos]
 	case c == '-' && next == '-', c == '/' && next == '/':
 		s.lineComment(t)
 	case c == '/' && next == '*':

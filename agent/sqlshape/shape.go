@@ -37,33 +37,63 @@ func ParseID(s string) (ID, error) {
 // A Shaper works out shapes without allocating, by reusing its buffers.
 // The zero value is ready. It is not for concurrent use.
 type Shaper struct {
-	query  lexed
-	hashes []byte // of each token that counts towards the shape
+	query   lexed
+	hashes  []byte // of each token that counts towards the shape
+	spelled []byte // for each hash, the spellings of the values that it stands for
+	unbound bool   // a parameter is among the hashes
 }
+
+const hashSize = 8
 
 var anyValue = hashOf("?")
 
-// Shape returns an id that queries share if they differ only in spelling, comments, the values
-// in their filters, the length of IN lists, or a final LIMIT. A literal that decides which
-// index a query needs, as in SUM(price * 0.9) or GROUP BY 2, is part of the shape.
+// A Glance is what one pass over a query tells.
+type Glance struct {
+	// ID is shared by queries that differ only in spelling, comments, the values in their filters, the
+	// length of IN lists, or a final LIMIT. A literal that decides which index a query needs, as in
+	// SUM(price * 0.9) or GROUP BY 2, is part of the shape.
+	ID    ID
+	Clock bool // it holds a clock function
+	Today bool // it holds a clock function or the date of its own day, anywhere
+	// Dates is 0 if no literal looks like a date. Queries that share it and ID have the same [Dates].
+	Dates uint64
+}
+
+// Glance looks at a query as history has it. The time is the query's own, in Kylin's zone.
+func (s *Shaper) Glance(sql string, at time.Time) (Glance, error) {
+	if len(sql) > MaxLength {
+		return Glance{}, ErrTooLong
+	}
+	q := &s.query
+	if err := q.lex(sql); err != nil {
+		return Glance{}, err
+	}
+	found := q.lookForDates(at)
+	s.hashes, s.spelled, s.unbound = s.hashes[:0], s.spelled[:0], false
+	s.add(q.priority, 0)
+	s.addSpan(q.withoutLimit())
+	if s.unbound && q.bindings != "" { // as in SUM(price * ?), where the value is part of the shape
+		return s.Glance(Runnable(sql), at)
+	}
+	g := Glance{ID: ID(xxhash.Sum64(s.hashes)), Clock: found.clock, Today: found.clock || found.today}
+	if found.date {
+		g.Dates = xxhash.Sum64(s.spelled) | 1
+	}
+	return g, nil
+}
+
+// Shape returns a query's [Glance.ID].
 //
 // asksToday reports a filter with equality or a lower bound at the current day: at CURRENT_DATE,
 // the clock, or a literal of day, which is the query's own date. Queries of one shape can differ in it.
 func (s *Shaper) Shape(sql string, day time.Time) (id ID, asksToday bool, err error) {
-	if len(sql) > MaxLength {
-		return 0, false, ErrTooLong
-	}
-	q := &s.query
-	if err := q.lex(sql); err != nil {
-		return 0, false, err
-	}
-	s.hashes = s.hashes[:0]
-	s.add(q.priority)
-	s.addSpan(q.withoutLimit())
-	return ID(xxhash.Sum64(s.hashes)), q.asksToday(dateOf(day)), nil
+	g, err := s.Glance(sql, day)
+	return g.ID, g.Today && s.query.asksToday(dateOf(day)), err
 }
 
-func (s *Shaper) add(hash uint64) { s.hashes = binary.LittleEndian.AppendUint64(s.hashes, hash) }
+func (s *Shaper) add(hash uint64, spelled spellings) {
+	s.hashes, s.spelled = binary.LittleEndian.AppendUint64(s.hashes, hash), append(s.spelled, byte(spelled))
+}
 
 func (s *Shaper) addSpan(part span) {
 	q := &s.query
@@ -71,15 +101,16 @@ func (s *Shaper) addSpan(part span) {
 		t := &q.tokens[i]
 		if t.role != defining && t.kind != name {
 			if end := q.literalEnd(i); end > i && q.isFreeValue(span{i, end}) {
-				s.add(anyValue)
+				s.add(anyValue, q.spelledIn(span{i, end}))
 				i = end
 				continue
 			}
 		}
-		s.add(t.hash)
+		s.add(t.hash, t.spelled)
+		s.unbound = s.unbound || t.kind == parameter
 		i++
 		if t.kind == in && t.role >= joining && q.kind(i) == opening && !q.startsQuery(i) {
-			s.add(q.tokens[i].hash)
+			s.add(q.tokens[i].hash, 0)
 			s.addList(q.inside(i))
 			i = q.inside(i).hi
 		}
@@ -88,19 +119,29 @@ func (s *Shaper) addSpan(part span) {
 
 // addList leaves out each item that has the shape of the one before it.
 func (s *Shaper) addList(list span) {
-	previous := len(s.hashes)
+	previous := len(s.spelled)
 	for list.lo < list.hi {
 		var item span
 		item, list = s.query.item(list)
-		start := len(s.hashes)
+		start := len(s.spelled)
 		s.addSpan(item)
-		s.add(hashOf(","))
-		if bytes.Equal(s.hashes[previous:start], s.hashes[start:]) {
-			s.hashes = s.hashes[:start]
-		} else {
+		s.add(hashOf(","), 0)
+		if !s.dropRepeat(previous, start) {
 			previous = start
 		}
 	}
+}
+
+// dropRepeat drops the hashes from start on if they repeat those from previous to start, which take over their spellings.
+func (s *Shaper) dropRepeat(previous, start int) bool {
+	if !bytes.Equal(s.hashes[previous*hashSize:start*hashSize], s.hashes[start*hashSize:]) {
+		return false
+	}
+	for i, spelled := range s.spelled[start:] {
+		s.spelled[previous+i] |= spelled
+	}
+	s.hashes, s.spelled = s.hashes[:start*hashSize], s.spelled[:start]
+	return true
 }
 
 // isFreeValue reports whether the same index would do if the literal had another value.

@@ -11,6 +11,7 @@ type token struct {
 	partner    int32 // for a parenthesis, the index of the other one
 	kind       kind
 	role       role
+	spelled    spellings // for a literal or a bound parameter, once a Shaper has looked
 }
 
 // A kind groups the tokens that are read alike. The order matters: see the methods.
@@ -104,9 +105,9 @@ var keywords = newKeywordTable(map[kind]string{
 	aggregateFilter: "FILTER",
 	over:            "OVER",
 	interval:        "INTERVAL",
-	clockFunction:   "NOW CURDATE GETDATE UNIX_TIMESTAMP",
-	currentDate:     "CURRENT_DATE",
-	currentTime:     "CURRENT_TIMESTAMP LOCALTIMESTAMP SYSDATE",
+	clockFunction:   "NOW TODAY YESTERDAY CURDATE CURTIME GETDATE GETUTCDATE SYSDATETIME UNIX_TIMESTAMP",
+	currentDate:     "CURRENT_DATE UTC_DATE",
+	currentTime:     "CURRENT_TIMESTAMP CURRENT_TIME LOCALTIMESTAMP LOCALTIME SYSDATE SYSTIMESTAMP UTC_TIMESTAMP",
 	boolean:         "TRUE FALSE",
 	null:            "NULL",
 	caseEnd:         "END",

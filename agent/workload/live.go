@@ -24,11 +24,3 @@ func (t *Tally) noteLive(sql string, at time.Time) {
 func (l Live) Merge(other Live) Live {
 	return Live{Direct: Later(l.Direct, other.Direct), Joined: Later(l.Joined, other.Joined)}
 }
-
-// Later returns the later of two times.
-func Later(a, b time.Time) time.Time {
-	if a.After(b) {
-		return a
-	}
-	return b
-}

@@ -75,3 +75,11 @@ type Live struct {
 	Direct time.Time `json:"direct,omitzero"`
 	Joined time.Time `json:"joined,omitzero"` // as a joined table, which a calendar is too
 }
+
+// Later returns the later of two times.
+func Later(a, b time.Time) time.Time {
+	if a.After(b) {
+		return a
+	}
+	return b
+}

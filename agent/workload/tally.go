@@ -30,6 +30,7 @@ type Harvest struct {
 	Dropped   int64 // pushdowns whose shapes were dropped to bound memory
 	Days      map[Date]*Day
 	Models    map[string]*Payback // by id
+	Tables    map[string]TableUse // by DATABASE.TABLE; only those with something to say
 	Live      map[string]Live     // by table
 }
 
@@ -61,6 +62,7 @@ type Tally struct {
 	mu          sync.Mutex
 	harvest     Harvest
 	overlap     overlap
+	uses        uses
 	sampleBytes int
 	// forgotten sums up the time of dropped shapes, in seconds, by the low bits of their ids. Without
 	// it, a shape that comes all day long would be dropped between any two of its queries.
@@ -71,6 +73,7 @@ type Tally struct {
 func NewTally(rules Rules, from Cursor, now time.Time) *Tally {
 	return &Tally{
 		rules: rules, counted: from.ids(), overlap: overlap{from: from.From.UnixMilli(), limit: now.UnixMilli()},
+		uses:    newUses(rules.Database),
 		harvest: Harvest{Shapes: map[sqlshape.ID]*Seen{}, Days: map[Date]*Day{}, Models: map[string]*Payback{}, Live: map[string]Live{}},
 	}
 }
@@ -84,31 +87,31 @@ func (t *Tally) Add(q kylinapi.Query, shaper *sqlshape.Shaper) {
 	pushdown := !q.IndexHit && slices.Contains(t.rules.Engines, q.Engine)
 	counts := !old && q.Succeeded && (pushdown || len(q.Hits) > 0) && !IsProbe(q)
 	at := q.Time.Time().In(t.rules.Zone)
-	var id sqlshape.ID
-	var asksToday bool
+	var glance sqlshape.Glance
 	var oversized error
 	if counts {
-		id, asksToday, oversized = shaper.Shape(q.SQL(), at)
+		glance, oversized = shaper.Glance(q.SQL(), at)
 	}
 
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	t.overlap.note(q.ID, int64(q.Time))
-	if asksToday {
+	t.uses.add(q.SQL(), glance, at, !pushdown)
+	if glance.Today {
 		t.noteLive(q.SQL(), at)
 	}
 	switch {
 	case !counts:
 	case !pushdown:
-		t.addHit(id, q, at)
+		t.addHit(glance.ID, q, at)
 	case !t.rules.ExcludeUsers.Match(q.User):
-		t.addPushdown(id, q, at, oversized != nil)
+		t.addPushdown(glance.ID, q, at, oversized != nil)
 	}
 }
 
 // Harvest returns the result. The tally must not be used afterwards.
 func (t *Tally) Harvest() Harvest {
-	t.harvest.Cursor = t.overlap.cursor()
+	t.harvest.Cursor, t.harvest.Tables = t.overlap.cursor(), t.uses.byTable()
 	return t.harvest
 }
 
