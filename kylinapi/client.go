@@ -1,7 +1,10 @@
 // Package kylinapi is a typed client for the REST API of Apache Kylin 5.
 //
 // It picks the Accept header that routes each call, pages through lists, keeps one server session and
-// retries reads. It never repeats a write: after an error for which [Refused] is false, the write may
+// retries reads. It waits as long as Retry-After asks, up to its timeout, and starts only a few calls at once, so
+// that a changed password cannot lock the account.
+//
+// It never repeats a write: after an error for which [Refused] and [TurnedAway] are false, the write may
 // have happened, and the caller has to look.
 package kylinapi
 
@@ -9,7 +12,6 @@ import (
 	"cmp"
 	"context"
 	"crypto/tls"
-	"encoding/base64"
 	"errors"
 	"fmt"
 	"maps"
@@ -50,11 +52,6 @@ type Options struct {
 	Scrub func(string) string
 }
 
-// BasicAuth returns the value of [Options.Authorization] for an account.
-func BasicAuth(user, password string) string {
-	return "Basic " + base64.StdEncoding.EncodeToString([]byte(user+":"+password))
-}
-
 // Paths moves single calls. Each is relative to the URL, and may carry a query string.
 type Paths struct {
 	History, ModelCreate, ModelValidate, Models, Jobs string
@@ -64,6 +61,7 @@ type Paths struct {
 type Client struct {
 	options      Options
 	rest         *resty.Client
+	gate         *gate
 	historySlots chan struct{}
 	refusal      atomic.Pointer[Error]
 }
@@ -76,15 +74,10 @@ func New(o Options) *Client {
 	if o.Scrub == nil {
 		o.Scrub = func(message string) string { return message }
 	}
-	return &Client{options: o, rest: newRest(o), historySlots: make(chan struct{}, maxHistoryRequests)}
+	c := &Client{options: o, gate: newGate(o.Timeout), historySlots: make(chan struct{}, maxHistoryRequests)}
+	c.rest = c.newRest()
+	return c
 }
-
-// Refusal returns the reply that refused the credentials, or nil.
-func (c *Client) Refusal() *Error { return c.refusal.Load() }
-
-// LoginRefused reports whether Kylin has refused the credentials. The client then sends nothing
-// more, because Kylin locks an account for good at the tenth refusal.
-func (c *Client) LoginRefused() bool { return c.refusal.Load() != nil }
 
 // Project holds the calls that concern one project.
 type Project struct {
@@ -107,14 +100,15 @@ func (p *Project) params(pairs ...string) url.Values {
 }
 
 type request struct {
-	method string // default GET
-	path   string // below /kylin/api/
-	moved  string // from Paths
-	public bool
-	slow   bool
-	last   bool // on its connection, which Kylin breaks afterwards without saying so
-	query  url.Values
-	body   any
+	method    string // default GET
+	path      string // below /kylin/api/
+	moved     string // from Paths
+	public    bool
+	slow      bool
+	last      bool // on its connection, which Kylin breaks afterwards without saying so
+	anonymous bool // sent without credentials
+	query     url.Values
+	body      any
 }
 
 func (r request) String() string { return cmp.Or(r.method, http.MethodGet) + " " + r.path }
@@ -123,8 +117,13 @@ func modelPath(id, rest string) string { return "models/" + url.PathEscape(id) +
 
 // send hands a reply with HTTP status 200 to read, and turns any other into an [Error].
 func (c *Client) send(ctx context.Context, r request, read func(*http.Response) error) error {
-	if refusal := c.refusal.Load(); refusal != nil {
-		return refusal
+	leave, err := c.gate.enter(ctx)
+	if err != nil {
+		return fmt.Errorf("%s: %w", r, err)
+	}
+	defer leave()
+	if c.LoginRefused() && !r.anonymous {
+		return c.Refusal()
 	}
 	timeout := c.options.Timeout
 	if r.slow {
@@ -132,7 +131,10 @@ func (c *Client) send(ctx context.Context, r request, read func(*http.Response) 
 	}
 	limited, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
-	err := c.exchange(limited, r, read)
+	err = c.exchange(limited, r, func(reply *http.Response) error {
+		leave() // the password has passed, and reading can take long
+		return read(reply)
+	})
 	switch {
 	case err == nil:
 		return nil
@@ -155,6 +157,9 @@ func (c *Client) exchange(ctx context.Context, r request, read func(*http.Respon
 	if r.public {
 		req.SetHeader("Accept", acceptPublic)
 	}
+	if !r.anonymous {
+		req.SetHeader("Authorization", c.options.Authorization)
+	}
 	if r.last {
 		req.SetHeader("Connection", "close")
 	}
@@ -175,7 +180,11 @@ func (c *Client) exchange(ctx context.Context, r request, read func(*http.Respon
 	if reply.StatusCode() == http.StatusOK {
 		return read(reply.RawResponse)
 	}
-	return c.errorFrom(reply.RawResponse, readEnvelope(reply.RawBody()))
+	failure := c.errorFrom(reply.RawResponse, readEnvelope(reply.RawBody()))
+	if failure.Status == http.StatusUnauthorized && !r.anonymous {
+		c.noteRefusal(failure)
+	}
+	return failure
 }
 
 // innermost drops the URL, which can be thousands of characters long, from a network error.

@@ -9,8 +9,10 @@ import (
 	"io"
 	"net/http"
 	"net/http/httptest"
+	"net/url"
 	"reflect"
 	"strings"
+	"sync"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -21,6 +23,7 @@ import (
 // server answers in process, so that tests can run on a fake clock.
 type server struct {
 	handle   http.HandlerFunc
+	mu       sync.Mutex
 	requests []string
 }
 
@@ -30,7 +33,9 @@ func (s *server) RoundTrip(r *http.Request) (*http.Response, error) {
 		body, _ = io.ReadAll(r.Body)
 	}
 	accept := strings.TrimSuffix(strings.TrimPrefix(r.Header.Get("Accept"), "application/vnd.apache.kylin-"), "+json")
+	s.mu.Lock()
 	s.requests = append(s.requests, strings.TrimSpace(fmt.Sprintf("%s %s %s %s", accept, r.Method, r.URL.RequestURI(), body)))
+	s.mu.Unlock()
 	reply := httptest.NewRecorder()
 	s.handle(reply, r)
 	return reply.Result(), r.Context().Err()
@@ -81,6 +86,71 @@ func TestCalls(t *testing.T) {
 		{"refresh", `{"jobs":[{"job_id":"j"}]}`,
 			`v4 PUT /kylin/api/models/m/segments {"project":"p","type":"REFRESH","ids":["s"],"refresh_all_indexes":false,"priority":0,"yarn_queue":"night","tag":"t:1"}`,
 			func(p *kylinapi.Project) (any, error) { return result(p.Refresh(ctx, "m", "s", false, options)) }, "j"},
+		{"refresh of some indexes", `{"jobs":[{"job_id":"j"}]}`,
+			`v4 PUT /kylin/api/models/m/segments {"project":"p","type":"REFRESH","ids":["s"],"batch_index_ids":[1,2],"priority":0,"yarn_queue":"night","tag":"t:1"}`,
+			func(p *kylinapi.Project) (any, error) {
+				return result(p.RefreshIndexes(ctx, "m", "s", []int64{1, 2}, options))
+			}, "j"},
+		{"merge", `{"jobs":[{"job_id":"j"}]}`,
+			`v4 PUT /kylin/api/models/m/segments {"project":"p","type":"MERGE","ids":["a","b"],"priority":0,"yarn_queue":"night","tag":"t:1"}`,
+			func(p *kylinapi.Project) (any, error) { return result(p.Merge(ctx, "m", []string{"a", "b"}, options)) }, "j"},
+		{"partition", `""`,
+			`v4 PUT /kylin/api/models/m/partition {"project":"p","partition_desc":{"partition_date_column":"T.DT","partition_date_format":"yyyyMMdd"}}`,
+			func(p *kylinapi.Project) (any, error) {
+				return nil, p.SetPartition(ctx, "m", kylinapi.Partition{Column: "T.DT", Format: "yyyyMMdd"})
+			}, nil},
+		{"back to full load", `""`, `v4 PUT /kylin/api/models/m/partition {"project":"p"}`,
+			func(p *kylinapi.Project) (any, error) { return nil, p.SetPartition(ctx, "m", kylinapi.Partition{}) }, nil},
+		{"a segment from 1970 on", `{"jobs":[null]}`, `v4 POST /kylin/api/models/m/segments {"project":"p","start":"0","end":"86400000","build_all_indexes":false}`,
+			func(p *kylinapi.Project) (any, error) { return nil, p.AddSegment(ctx, "m", 0, 86400000) }, nil},
+		{"a full-load segment", `{"jobs":[]}`, `v4 POST /kylin/api/models/m/segments {"project":"p","build_all_indexes":false}`,
+			func(p *kylinapi.Project) (any, error) { return nil, p.AddSegment(ctx, "m", 0, 0) }, nil},
+		{"delete segments", `""`, `v4 DELETE /kylin/api/models/m/segments?ids=a%2Cb&project=p&purge=false`,
+			func(p *kylinapi.Project) (any, error) { return nil, p.DeleteSegments(ctx, "m", []string{"a", "b"}) }, nil},
+		{"empty a segment", `""`, `v4 POST /kylin/api/models/m/model_segments/indexes/deletion {"project":"p","segment_ids":["s"],"index_ids":[1]}`,
+			func(p *kylinapi.Project) (any, error) {
+				return nil, p.DeleteSegmentIndexes(ctx, "m", []string{"s"}, []int64{1})
+			}, nil},
+		{"segments", `{"total_size":1,"value":[{"id":"s","status":"READY","segRange":{"date_range_start":1,"date_range_end":2},"bytes_size":3,"source_bytes_size":4,"last_build_time":5}]}`,
+			`v4 GET /kylin/api/models/m/segments?page_offset=0&page_size=5000&project=p`,
+			func(p *kylinapi.Project) (any, error) { return result(kylinapi.Collect(p.Segments(ctx, "m"))) },
+			[]kylinapi.Segment{{ID: "s", Status: kylinapi.SegmentReady, Range: kylinapi.Range{Start: 1, End: 2}, Size: 3, SourceSize: 4, LastBuild: 5}}},
+		{"models", `{"total_size":1,"value":[{"uuid":"m","storage_type":3,"segment_holes":[{"date_range_start":1,"date_range_end":2}],
+"computed_columns":[{"tableIdentity":"DW.T","tableAlias":"T","columnName":"CC","expression":"T.A + 1"}]}]}`,
+			`v4 GET /kylin/api/models?lite=false&page_offset=0&page_size=100&project=p`,
+			func(p *kylinapi.Project) (any, error) {
+				return result(kylinapi.Collect(p.Models(ctx, kylinapi.ModelFilter{})))
+			},
+			[]kylinapi.Model{{ID: "m", StorageType: 3, Holes: []kylinapi.Range{{Start: 1, End: 2}},
+				Computed: []kylinapi.ComputedColumn{{Table: "DW.T", Alias: "T", Name: "CC", Expression: "T.A + 1"}}}}},
+		{"model settings", `{"total_size":1,"value":[{"model":"m","alias":"M","auto_merge_enabled":null,"auto_merge_time_ranges":null,"volatile_range":null,
+"retention_range":{"retention_range_enabled":true,"retention_range_number":12,"retention_range_type":"MONTH"},"override_props":{"k":"v"}}]}`,
+			`v4 GET /kylin/api/models/config?model_name=M&page_offset=0&page_size=5000&project=p`,
+			func(p *kylinapi.Project) (any, error) { return result(kylinapi.Collect(p.ModelConfigs(ctx, "M"))) },
+			[]kylinapi.ModelConfig{{ModelID: "m", Name: "M", Overrides: map[string]string{"k": "v"}, Retention: &kylinapi.Retention{Enabled: true, Number: 12, Unit: "MONTH"}}}},
+		{"switch merging and retention off", `""`,
+			`v4 PUT /kylin/api/models/m/config {"project":"p","override_props":{},"auto_merge_enabled":false,"retention_range":{"retention_range_enabled":false,"retention_range_number":0}}`,
+			func(p *kylinapi.Project) (any, error) {
+				return nil, p.SetModelConfig(ctx, kylinapi.ModelConfig{ModelID: "m", Name: "M", AutoMerge: new(false), Retention: &kylinapi.Retention{}})
+			}, nil},
+		{"one table", `{"total_size":1,"value":[{"database":"DW","name":"T","table_type":"VIEW","columns":[{"name":"DT","is_partitioned":true},{"name":"CC","cc_expr":"1"}]}]}`,
+			`v4-public GET /kylin/api/tables?database=DW&ext=true&page_offset=0&page_size=500&project=p&source_type=9&table=T`,
+			func(p *kylinapi.Project) (any, error) {
+				table, _, err := p.Table(ctx, "dw.t")
+				return table, err
+			}, kylinapi.Table{Database: "DW", Name: "T", Type: "VIEW", Columns: []kylinapi.TableColumn{{Name: "DT", Partitioned: true}, {Name: "CC", Computed: true}}}},
+		{"partitions", `{"DW.T":{"ready_partitions":["2"],"not_ready_partitions":["3","1"]}}`, `v4 POST /kylin/api/snapshots/partitions {"project":"p","table_cols":{"DW.T":"DT"}}`,
+			func(p *kylinapi.Project) (any, error) { return result(p.Partitions(ctx, "dw.t", "DT")) }, []string{"1", "2", "3"}},
+		{"no partitions", `{"DW.T":null}`, `v4 POST /kylin/api/snapshots/partitions {"project":"p","table_cols":{"DW.T":"DT"}}`,
+			func(p *kylinapi.Project) (any, error) { return result(p.Partitions(ctx, "DW.T", "DT")) }, []string(nil)},
+		{"an odd table name is not sent", `{"nodes":[{"refreshed":["DW.T"],"failed":[]}]}`, `v4-public PUT /kylin/api/query/catalog_cache {"tables":["DW.T"]}`,
+			func(p *kylinapi.Project) (any, error) {
+				return result(p.ForgetFiles(ctx, []string{"DW.T", "DW.A B", "T"}))
+			}, []string{"DW.A B", "T"}},
+		{"typed rows", `{"columnMetas":[{"label":"N","columnTypeName":"BIGINT"}],"results":[[""],[null]],"duration":1500}`,
+			`v4 POST /kylin/api/query {"project":"p","sql":"q","backdoorToggles":{"DEBUG_TOGGLE_DISABLE_QUERY_CACHE":"true"}}`,
+			func(p *kylinapi.Project) (any, error) { return result(p.Query(ctx, "q", kylinapi.AnyRoute, 0)) },
+			kylinapi.Answer{Columns: []kylinapi.ResultColumn{{Name: "N", Type: "BIGINT"}}, Rows: [][]string{{""}, {""}}, Values: [][]*string{{new("")}, {nil}}, Took: 1500 * time.Millisecond}},
 		{"discard", `""`, `v4 PUT /kylin/api/jobs/status {"project":"p","action":"DISCARD","job_ids":["j"]}`,
 			func(p *kylinapi.Project) (any, error) { return nil, p.Discard(ctx, "j") }, nil},
 		{"a name stays within its path segment", `""`, `v4 DELETE /kylin/api/models/a%2Fb%3Fc?project=p`,
@@ -122,6 +192,61 @@ func TestSuccessWithNoJobIsARefusal(t *testing.T) {
 		_, client := serve(success(data))
 		if _, err := client.Project("p").BuildIndexes(t.Context(), "m", []string{"s"}, []int64{1}, kylinapi.JobOptions{}); !kylinapi.Refused(err) {
 			t.Errorf("%s: got %v, want a refusal", data, err)
+		}
+	}
+}
+
+func TestAnEmptyListIsNotSent(t *testing.T) {
+	s, client := serve(success(`""`))
+	deleteErr := client.Project("p").DeleteSegments(t.Context(), "m", nil)
+	_, refreshErr := client.Project("p").RefreshIndexes(t.Context(), "m", "s", nil, kylinapi.JobOptions{})
+	if !kylinapi.Refused(deleteErr) || !kylinapi.Refused(refreshErr) || len(s.requests) > 0 {
+		t.Errorf("got %v and %v after %q", deleteErr, refreshErr, s.requests)
+	}
+}
+
+func TestForgetFilesNamesWhatFailed(t *testing.T) {
+	_, client := serve(answer(200, `{"code":"999","msg":"no","data":{"nodes":[{"failed":["DW.B"]},{"failed":["DW.B"]}]}}`))
+	failed, err := client.Project("p").ForgetFiles(t.Context(), []string{"DW.A", "DW.B"})
+	if err != nil || !reflect.DeepEqual(failed, []string{"DW.B"}) {
+		t.Errorf("got %q, %v", failed, err)
+	}
+	_, client = serve(answer(200, `{"code":"999","msg":"no","data":{"nodes":null}}`))
+	_, err = client.Project("p").ForgetFiles(t.Context(), []string{"DW.A"})
+	if err == nil {
+		t.Error("a failure that names no table passed")
+	}
+}
+
+func TestACallThatTheClientLacks(t *testing.T) {
+	s := &server{handle: func(w http.ResponseWriter, r *http.Request) { success(`"`+r.UserAgent()+`"`)(w, r) }}
+	client := kylinapi.New(kylinapi.Options{URL: "http://kylin.test", Transport: s, UserAgent: "mine"})
+	var got string
+	err := client.Call(t.Context(), kylinapi.Request{Method: "PUT", Path: "a/b", Public: true, Query: url.Values{"k": {"v"}}, Body: []int{1}}, &got)
+	if err != nil || got != "mine" || s.requests[0] != "v4-public PUT /kylin/api/a/b?k=v [1]" {
+		t.Errorf("got %q, %v after %q", got, err, s.requests)
+	}
+}
+
+func TestKindsOfTrouble(t *testing.T) {
+	for _, c := range []struct {
+		reply                http.HandlerFunc
+		turnedAway, timedOut bool
+	}{
+		{answer(400, "<html>"), true, false},
+		{answer(403, "<html>"), true, false},
+		{answer(413, "<html>"), true, false},
+		{answer(429, "<html>"), true, false},
+		{answer(408, "<html>"), false, true},
+		{answer(504, "<html>"), false, true},
+		{answer(499, "<html>"), false, false},
+		{answer(502, "<html>"), false, false},
+		{refusal(400, "KE-010024001"), false, false},
+	} {
+		_, client := serve(c.reply)
+		err := client.Project("p").SetOnline(t.Context(), "m", false)
+		if kylinapi.TurnedAway(err) != c.turnedAway || kylinapi.TimedOut(err) != c.timedOut {
+			t.Errorf("%v: want turned away %v, timed out %v", err, c.turnedAway, c.timedOut)
 		}
 	}
 }

@@ -14,10 +14,13 @@ import (
 
 // Error codes that callers commonly act on.
 const (
-	CodeAccountLocked  = "KE-010003005"
-	CodeAccessDenied   = "KE-010024001"
-	CodeProjectUnknown = "KE-010001201"
-	CodeOutdated       = "KE-010020002" // of a recommendation
+	CodeLoginFailed     = "KE-010003208" // a wrong user name or password
+	CodeNoCredentials   = "KE-010003207" // none reached Kylin, as when a proxy drops the header
+	CodeAccountDisabled = "KE-010003008"
+	CodeAccountLocked   = "KE-010003005"
+	CodeAccessDenied    = "KE-010024001"
+	CodeProjectUnknown  = "KE-010001201"
+	CodeOutdated        = "KE-010020002" // of a recommendation
 
 	codeSuccess = "000"
 )
@@ -115,11 +118,10 @@ func (c *Client) errorFrom(reply *http.Response, e envelope) *Error {
 		err.Message = c.options.Scrub(e.ErrorCode + ": " + e.Message)
 	case reply.StatusCode/100 == 3:
 		err.Message = fmt.Sprintf("HTTP %d: a redirect, which is not followed; use the address of Kylin itself", reply.StatusCode)
+	case reply.StatusCode == http.StatusUnauthorized:
+		err.Message = "HTTP 401 with a reply that is not Kylin's (a gateway that refused the login?)"
 	default:
 		err.Message = fmt.Sprintf("HTTP %d with a reply that is not Kylin's (a proxy's page, or a wrong address?)", reply.StatusCode)
-	}
-	if reply.StatusCode == http.StatusUnauthorized {
-		c.refusal.Store(err)
 	}
 	return err
 }

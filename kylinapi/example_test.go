@@ -2,7 +2,6 @@ package kylinapi_test
 
 import (
 	"context"
-	"encoding/base64"
 	"fmt"
 	"log"
 	"time"
@@ -21,7 +20,7 @@ func Example() {
 
 	client := kylinapi.New(kylinapi.Options{
 		URL:           "http://localhost:7070",
-		Authorization: "Basic " + base64.StdEncoding.EncodeToString([]byte("ADMIN:secret")),
+		Authorization: kylinapi.BasicAuth("ADMIN", "secret"),
 		Transport:     kylin, // leave this out to reach a real server
 	})
 	lastDay := kylinapi.HistoryFilter{From: time.Now().AddDate(0, 0, -1), To: time.Now(), OnlySucceeded: true, AnsweredBy: []string{"HIVE"}}

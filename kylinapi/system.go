@@ -7,32 +7,7 @@ import (
 	"net/url"
 	"strings"
 	"time"
-
-	"github.com/go-json-experiment/json"
 )
-
-// Account is who the credentials belong to.
-type Account struct {
-	Name       string
-	ServerTime time.Time // to the second, from the reply's Date header; zero if it had none
-}
-
-// Login checks the credentials and opens the session that later calls share.
-func (c *Client) Login(ctx context.Context) (account Account, err error) {
-	err = c.send(ctx, request{path: "user/authentication"}, func(reply *http.Response) error {
-		e := readEnvelope(reply.Body)
-		var user struct {
-			Name string `json:"username"`
-		}
-		if e.Code != codeSuccess || json.Unmarshal(e.Data, &user, lenient) != nil || user.Name == "" {
-			return c.errorFrom(reply, e)
-		}
-		account.Name = user.Name
-		account.ServerTime, _ = http.ParseTime(reply.Header.Get("Date"))
-		return nil
-	})
-	return account, err
-}
 
 // TimeZone returns the zone in which Kylin reads dates.
 func (c *Client) TimeZone(ctx context.Context) (*time.Location, error) {
@@ -57,7 +32,11 @@ func (c *Client) TimeZone(ctx context.Context) (*time.Location, error) {
 
 // PublicSetting returns one of the server settings that every account can read, or "".
 func (c *Client) PublicSetting(ctx context.Context, key string) (string, error) {
-	text, err := call[string](ctx, c, request{path: "admin/public_config"})
+	return c.publicSetting(ctx, key, false)
+}
+
+func (c *Client) publicSetting(ctx context.Context, key string, anonymous bool) (string, error) {
+	text, err := call[string](ctx, c, request{path: "admin/public_config", anonymous: anonymous})
 	for line := range strings.Lines(text) {
 		if value, ok := strings.CutPrefix(line, key+"="); ok {
 			return strings.TrimSpace(value), nil

@@ -17,7 +17,8 @@ import (
 // History is decoded as it arrives, and there the limit is on each field.
 const MaxReply = 64 << 20
 
-func newRest(o Options) *resty.Client {
+func (c *Client) newRest() *resty.Client {
+	o := c.options
 	network := o.Transport
 	if network == nil {
 		pooled := http.DefaultTransport.(*http.Transport).Clone()
@@ -27,7 +28,15 @@ func newRest(o Options) *resty.Client {
 		pooled.IdleConnTimeout = 15 * time.Second
 		network = pooled
 	}
-	once := bounded(gzhttp.Transport(network, gzhttp.TransportEnableZstd(false)))
+	whole := bounded(gzhttp.Transport(network, gzhttp.TransportEnableZstd(false)))
+	once := roundTripper(func(r *http.Request) (*http.Response, error) {
+		if c.LoginRefused() && r.Header.Get("Authorization") != "" { // while this call waited to be retried
+			return nil, c.Refusal()
+		}
+		reply, err := whole.RoundTrip(r)
+		c.gate.obey(reply)
+		return reply, err
+	})
 	noRedirects := func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }
 	retrying := &retryablehttp.RoundTripper{Client: &retryablehttp.Client{
 		HTTPClient:   &http.Client{Transport: once, CheckRedirect: noRedirects},
@@ -36,16 +45,14 @@ func newRest(o Options) *resty.Client {
 		RetryWaitMax: 5 * time.Second,
 		CheckRetry:   shouldRetry,
 		ErrorHandler: retryablehttp.PassthroughErrorHandler,
-		Backoff: func(least, most time.Duration, attempt int, reply *http.Response) time.Duration {
-			return min(most, retryablehttp.DefaultBackoff(least, most, attempt, reply))
-		},
+		Backoff:      retryablehttp.DefaultBackoff,
 	}}
 	return resty.New().
 		SetBaseURL(o.URL).
 		SetDoNotParseResponse(true).
 		SetDisableWarn(true).
 		SetRedirectPolicy(resty.RedirectPolicyFunc(noRedirects)).
-		SetHeaders(map[string]string{"Authorization": o.Authorization, "Accept-Language": "en", "User-Agent": o.UserAgent}).
+		SetHeaders(map[string]string{"Accept-Language": "en", "User-Agent": o.UserAgent}).
 		SetTransport(roundTripper(func(r *http.Request) (*http.Response, error) {
 			if r.Method == http.MethodGet {
 				return retrying.RoundTrip(r)
@@ -91,8 +98,14 @@ func bounded(next http.RoundTripper) http.RoundTripper {
 }
 
 func shouldRetry(ctx context.Context, reply *http.Response, err error) (bool, error) {
-	if errors.Is(err, ErrTooLarge) {
+	_, refused := errors.AsType[*Error](err)
+	if refused || errors.Is(err, ErrTooLarge) {
 		return false, err
+	}
+	// The reply tells the caller more than a timeout would.
+	deadline, limited := ctx.Deadline()
+	if limited && err == nil && retryAfter(reply) >= time.Until(deadline) {
+		return false, nil
 	}
 	// Kylin's permanent refusals are HTTP 500 too.
 	if err == nil && reply.StatusCode == http.StatusInternalServerError {
