@@ -24,8 +24,9 @@ func (l *loader) settleCredentials() {
 		return
 	case password != "" && c.Username != "":
 	case source.name == "Authorization":
-		c.Authorization = l.header
-		request := http.Request{Header: http.Header{"Authorization": {string(l.header)}}}
+		// A value that was copied from a web page may have a no-break space after "Basic".
+		c.Authorization = Secret(strings.ReplaceAll(string(l.header), "\u00a0", " "))
+		request := http.Request{Header: http.Header{"Authorization": {string(c.Authorization)}}}
 		if user, _, ok := request.BasicAuth(); ok {
 			c.Username = user
 		}

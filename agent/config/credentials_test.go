@@ -91,3 +91,13 @@ func TestSettingsPrintNoSecret(t *testing.T) {
 		t.Error(got)
 	}
 }
+
+func TestANoBreakSpaceInTheHeader(t *testing.T) {
+	file := write(t, filepath.Join(t.TempDir(), "a.ini"), "[connection]\nproject = sales\n[header]\nAuthorization = Basic\u00a0Ym9iOnB3\n")
+	s, err := Load([]string{file}, env{"HOME": "/h"}.get)
+	if err != nil {
+		t.Fatal(err)
+	}
+	equal(t, login(t, s), "bob:pw")
+	equal(t, s.Connection.Username, "bob")
+}
