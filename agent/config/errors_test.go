@@ -103,6 +103,12 @@ func TestFaultsOfWholeFiles(t *testing.T) {
 	equal(t, fmt.Sprint(err), "absent.ini: no such file or directory")
 }
 
+func TestMalformedLines(t *testing.T) {
+	for _, line := range []string{"[log", "[]", "[log] level = info", "[a b]", "= 1", "- = 1", `"port" = 1`, "a b = 1", "\ufeff[log]"} {
+		equal(t, refusal(t, minimal+line), "a.ini:5: want [section], key = value, or a comment that starts with #")
+	}
+}
+
 func TestTwoPorts(t *testing.T) {
 	equal(t, refusal(t, minimal+"host = http://kylin:80\nport = 81\n"),
 		"a.ini:6: [connection] port: 81 differs from the port in host, 80; keep one of them")
