@@ -29,7 +29,11 @@ func Parse(spec string, loc *time.Location) (*Schedule, error) {
 		s.interval = interval
 		return s, nil
 	}
-	if len(words) == 5 {
+	if len(words) == len(cronFields) {
+		err := checkSteps(words)
+		if err != nil {
+			return nil, err
+		}
 		words[4] = sundayAsZero(words[4])
 	}
 	parsed, err := cron.ParseStandard(strings.Join(words, " "))
@@ -42,6 +46,25 @@ func Parse(spec string, loc *time.Location) (*Schedule, error) {
 		return nil, errors.New("no date matches, so it would never run")
 	}
 	return s, nil
+}
+
+var cronFields = []struct {
+	name   string
+	values int
+}{{"minute", 60}, {"hour", 24}, {"day", 31}, {"month", 12}, {"weekday", 7}}
+
+// checkSteps refuses a step that is longer than its field. The library would run */90 every 60 minutes.
+func checkSteps(words []string) error {
+	for i, field := range cronFields {
+		for item := range strings.SplitSeq(words[i], ",") {
+			_, text, _ := strings.Cut(item, "/")
+			step, _ := strconv.Atoi(text) // the library reports one that is not a number
+			if step > field.values {
+				return fmt.Errorf("a step in the %s field can be at most %d; for a longer interval, write one such as @every 90m", field.name, field.values)
+			}
+		}
+	}
+	return nil
 }
 
 var (

@@ -92,6 +92,7 @@ func TestLongestGap(t *testing.T) {
 	for spec, want := range map[string]time.Duration{
 		"@every 90m":   90 * time.Minute,
 		"* * * * *":    time.Minute,
+		"*/60 * * * *": time.Hour,
 		"0 * * * *":    time.Hour,
 		"0 * * * 1-5":  50 * time.Hour,
 		"0 6 * * *":    25 * time.Hour,
@@ -107,6 +108,8 @@ func TestLongestGap(t *testing.T) {
 
 var refused = map[string]string{
 	"": "such as", "0 6 * *": "such as", "0 0 6 * * *": "such as", "60 6 * * *": "above maximum", "0 6 * * 8": "above maximum",
+	"*/90 * * * *": "minute field can be at most 60", "0 1,2-9/25 * * *": "hour field", "0 0 */32 * *": "day field",
+	"0 0 1 */13 *": "month field", "0 0 * * 1-7/8": "weekday field", "*/0 * * * *": "positive", "0 0 0 * *": "below minimum",
 	"0 0 30 2 *": "never", "0 , * * *": "never", "TZ=UTC": "timezone", "CRON_TZ=UTC 0 6 * * *": "timezone",
 	"@every": "whole seconds", "@every 0s": "whole seconds", "@every -1h": "whole seconds", "@every 1500ms": "whole seconds",
 }
