@@ -20,11 +20,12 @@ import (
 
 const timeout = 10 * time.Second
 
-// Many of shoutrrr's services use the default client, which would keep an abandoned request open for ever,
-// and follow a redirect to a login page, taking that for delivery.
-func init() {
-	http.DefaultClient.Timeout = 2 * timeout
-	http.DefaultClient.CheckRedirect = func(*http.Request, []*http.Request) error { return errors.New("a redirect, which is not followed") }
+// Restrict makes a client give up on an abandoned request, and refuse a redirect, which may lead to a login page
+// that would pass for delivery. Many of shoutrrr's services can use only [http.DefaultClient].
+// That client belongs to the whole program, so it is for main to pass it here.
+func Restrict(client *http.Client) {
+	client.Timeout = 2 * timeout
+	client.CheckRedirect = func(*http.Request, []*http.Request) error { return errors.New("a redirect, which is not followed") }
 }
 
 // Check refuses an address that shoutrrr cannot use. It contacts nobody. An empty address is fine.

@@ -13,6 +13,13 @@ import (
 
 const token = "hunter2"
 
+// restrictDefaultClient does for one test what main does.
+func restrictDefaultClient(t *testing.T) {
+	before := *http.DefaultClient
+	t.Cleanup(func() { *http.DefaultClient = before })
+	Restrict(http.DefaultClient)
+}
+
 func TestCheck(t *testing.T) {
 	server := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) { t.Error("Check made a request") }))
 	defer server.Close()
@@ -74,7 +81,7 @@ type transport func(*http.Request) (*http.Response, error)
 func (f transport) RoundTrip(r *http.Request) (*http.Response, error) { return f(r) }
 
 func TestAServiceThatHangsOrPanics(t *testing.T) {
-	defer func() { http.DefaultClient.Transport = nil }()
+	restrictDefaultClient(t)
 	const address = "generic+http://hook.invalid/" + token
 	synctest.Test(t, func(t *testing.T) {
 		abandoned := make(chan struct{})
@@ -95,6 +102,7 @@ func TestAServiceThatHangsOrPanics(t *testing.T) {
 }
 
 func TestARedirectIsNotFollowed(t *testing.T) {
+	restrictDefaultClient(t)
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if r.URL.Path != "/login" {
 			http.Redirect(w, r, "/login", http.StatusFound)
