@@ -6,6 +6,9 @@ if [ -d /run/systemd/system ]; then
 	# Builds go on in Kylin meanwhile, and the new version takes them over.
 	systemctl try-restart kylin-autopilot.service ||
 		echo "kylin-autopilot: the service did not start again; see journalctl -u kylin-autopilot" >&2
+	# This starts the sync timer too, if the version before had none.
+	systemctl try-restart kylin-autopilot-run.timer ||
+		echo "kylin-autopilot: the timer did not start again; see systemctl status kylin-autopilot-run.timer" >&2
 fi
 
 # For a first installation dpkg passes "configure" and no old version, and rpm 1.

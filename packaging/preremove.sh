@@ -3,7 +3,7 @@ set -eu
 # For a removal dpkg passes "remove", and rpm 0. An upgrade leaves the models online.
 [ "$1" = remove ] || [ "$1" = 0 ] || exit 0
 
-units="kylin-autopilot-run.timer kylin-autopilot-run.service kylin-autopilot.service"
+units="kylin-autopilot-run.timer kylin-autopilot-sync.timer kylin-autopilot-run.service kylin-autopilot-sync.service kylin-autopilot.service"
 for unit in $units; do
 	if [ -d /run/systemd/system ]; then
 		systemctl stop "$unit" || true # stand-down fails, and says so, if a run goes on
