@@ -8,7 +8,7 @@ type reader struct {
 	database string
 	blocks   []*block
 	tables   []*source
-	detail   bool
+	whole    *result
 }
 
 // A scope holds the names that a query can see.

@@ -133,7 +133,7 @@ func FuzzQuery(f *testing.F) {
 // Random bytes seldom spell a keyword, so this reaches more of the readers than fuzzing does.
 func TestAnyOrderOfWordsIsRead(t *testing.T) {
 	words := strings.Fields(`select from where with as ( ( ) ) , . ; * - = < in between and or not is distinct null a a.b t on using join left union
-		group by order limit 1 'x' '2026-12-01' 202612 case end ? date cast( interval day current_date now() floor( date_trunc( timestampadd( date_sub( substr( convert( sum( values {d }`)
+		group by order limit 1 'x' '2026-12-01' 202612 case end ? date cast( interval day current_date now() floor( date_trunc( timestampadd( date_sub( substr( convert( sum( count( approx_x( rows top having values {d }`)
 	starts := []string{"", "select ", "select a from ", "select a from t join u on ", "select a from t where ", "select a from t where a >= "}
 	rapid.Check(t, func(t *rapid.T) {
 		sql := rapid.SampledFrom(starts).Draw(t, "start") + strings.Join(rapid.SliceOfN(rapid.SampledFrom(words), 0, 20).Draw(t, "words"), " ")
@@ -154,6 +154,9 @@ func checkAnyText(t fataler, sql string) {
 	}
 	Dates(sql, "db")
 	Bounds(sql, "db", "DB.T", "A")
+	ReadOutput(sql)
+	NeedsSketch(sql)
+	Volatile(sql)
 	tables := Read(sql, "db").Tables
 	for _, table := range LiveTables(sql, "db", testDay) {
 		if !asksToday || !slices.Contains(tables, table) {

@@ -38,7 +38,7 @@ func Read(sql, defaultDatabase string) Query {
 	if !ok {
 		return Query{}
 	}
-	query := Query{Select: r.isSelect(), Tables: r.tableNames(), Detail: r.detail}
+	query := Query{Select: r.isSelect(), Tables: r.tableNames(), Detail: r.whole.rows}
 	for _, b := range r.blocks {
 		for _, j := range b.joins {
 			query.Joins = append(query.Joins, r.join(b, j))
@@ -166,7 +166,7 @@ func read(sql, defaultDatabase string) (*reader, bool) {
 	if len(sql) > MaxLength || r.lex(sql) != nil {
 		return nil, false
 	}
-	r.detail = r.query(r.all(), nil).rows
+	r.whole = r.query(r.all(), nil)
 	slices.SortFunc(r.blocks, func(a, b *block) int { return cmp.Compare(a.lo, b.lo) })
 	slices.SortFunc(r.tables, func(a, b *source) int { return cmp.Compare(a.position, b.position) })
 	return r, true
