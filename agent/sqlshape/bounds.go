@@ -152,23 +152,11 @@ func (f *bounder) comparison(c sourceColumn, s span, negated bool) period {
 	return always
 }
 
-// split cuts a condition at each AND, or each OR, that is not part of a BETWEEN or a CASE.
+// split cuts a condition at each AND, or at each OR.
 func (q *lexed) split(s span, connective kind) (terms []span) {
-	start, cases, inRange := s.lo, 0, false
-	for i := s.lo; i < s.hi; i = q.after(i) {
-		switch k := q.kind(i); {
-		case k == reserved && q.is(i, "CASE"):
-			cases++
-		case k == caseEnd:
-			cases--
-		case cases > 0:
-		case k == between:
-			inRange = true
-		case k == and && inRange:
-			inRange = false
-		case k == connective:
-			terms, start = append(terms, span{start, i}), i+1
-		}
+	for s.lo <= s.hi {
+		end := q.termEnd(s, connective)
+		terms, s.lo = append(terms, span{s.lo, end}), end+1
 	}
-	return append(terms, span{start, s.hi})
+	return terms
 }

@@ -16,7 +16,7 @@ func (q *lexed) isClock(i int) bool {
 	return false
 }
 
-type sightings struct{ clock, today, date bool }
+type sightings struct{ clock, today, date, or bool }
 
 // lookForDates notes each literal's spelling in its token. It does not ask what the dates mean.
 func (q *lexed) lookForDates(at time.Time) (found sightings) {
@@ -28,6 +28,9 @@ func (q *lexed) lookForDates(at time.Time) (found sightings) {
 		switch t.kind {
 		case clockFunction, currentDate, currentTime:
 			found.clock = found.clock || q.isClock(i)
+			continue
+		case or:
+			found.or = true
 			continue
 		case text, number:
 			l = q.literalAt(i)

@@ -176,7 +176,7 @@ func TestRunnable(t *testing.T) {
 
 func TestABoundValueCountsLikeItsLiteral(t *testing.T) {
 	for _, sql := range []string{"select sum(a * ?) from t", "select sum(a) from t where b = ?"} {
-		if got, want := glanceAt(t, prepared(sql, "BIGINT", "202612")), glanceAt(t, strings.Replace(sql, "?", "202612", 1)); got != want {
+		if got, want := glanceAt(t, prepared(sql, "BIGINT", "202612")), glanceAt(t, strings.Replace(sql, "?", "202612", 1)); got.ID != want.ID || got.Dates != want.Dates {
 			t.Errorf("%s: %+v, want %+v", sql, got, want)
 		}
 	}

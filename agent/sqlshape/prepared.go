@@ -13,6 +13,9 @@ const (
 	bindingStart  = "\n-- Binding parameter ["
 )
 
+// IsPrepared reports whether history has appended a prepared statement's values to a query.
+func IsPrepared(sql string) bool { return strings.HasSuffix(strings.TrimSpace(sql), bindingsEnd) }
+
 // A binding is the value of one parameter.
 type binding struct{ sqlType, value string }
 

@@ -152,6 +152,9 @@ func checkAnyText(t fataler, sql string) {
 	if id != shapeOf(t, "/* x */ "+sql) {
 		t.Fatalf("a comment changes the shape of %q", sql)
 	}
+	if former, _ := new(Shaper).FormerID(sql); former != glanceAt(t, sql).Former {
+		t.Fatalf("two former ids of %q", sql)
+	}
 	Dates(sql, "db")
 	Bounds(sql, "db", "DB.T", "A")
 	ReadOutput(sql)

@@ -5,12 +5,13 @@ import (
 	"encoding/binary"
 	"fmt"
 	"strconv"
+	"strings"
 	"time"
 
 	"github.com/cespare/xxhash/v2"
 )
 
-// ID identifies a shape. Ledgers store it, so it stays the same from release to release.
+// ID identifies a shape. Ledgers store it, so a change to it needs a way back, such as [Glance.Former].
 type ID uint64
 
 // String returns 16 hexadecimal digits.
@@ -41,6 +42,8 @@ type Shaper struct {
 	hashes  []byte // of each token that counts towards the shape
 	spelled []byte // for each hash, the spellings of the values that it stands for
 	unbound bool   // a parameter is among the hashes
+	chains  bool   // look for chains of ORs
+	chained bool   // one was found
 }
 
 const hashSize = 8
@@ -50,11 +53,12 @@ var anyValue = hashOf("?")
 // A Glance is what one pass over a query tells.
 type Glance struct {
 	// ID is shared by queries that differ only in spelling, comments, the values in their filters, the
-	// length of IN lists, or a final LIMIT. A literal that decides which index a query needs, as in
-	// SUM(price * 0.9) or GROUP BY 2, is part of the shape.
-	ID    ID
-	Clock bool // it holds a clock function
-	Today bool // it holds a clock function or the date of its own day, anywhere
+	// length of IN lists and of chains of ORs, or a final LIMIT. A literal that decides which index a
+	// query needs, as in SUM(price * 0.9) or GROUP BY 2, is part of the shape.
+	ID     ID
+	Former ID   // as [Shaper.FormerID] gives it
+	Clock  bool // it holds a clock function
+	Today  bool // it holds a clock function or the date of its own day, anywhere
 	// Dates is 0 if no literal looks like a date. Queries that share it and ID have the same [Dates].
 	Dates uint64
 }
@@ -69,17 +73,39 @@ func (s *Shaper) Glance(sql string, at time.Time) (Glance, error) {
 		return Glance{}, err
 	}
 	found := q.lookForDates(at)
-	s.hashes, s.spelled, s.unbound = s.hashes[:0], s.spelled[:0], false
-	s.add(q.priority, 0)
-	s.addSpan(q.withoutLimit())
-	if s.unbound && q.bindings != "" { // as in SUM(price * ?), where the value is part of the shape
-		return s.Glance(Runnable(sql), at)
-	}
-	g := Glance{ID: ID(xxhash.Sum64(s.hashes)), Clock: found.clock, Today: found.clock || found.today}
+	id := s.hash(found.or)
+	g := Glance{ID: id, Former: id, Clock: found.clock, Today: found.clock || found.today}
 	if found.date {
 		g.Dates = xxhash.Sum64(s.spelled) | 1
 	}
+	if s.chained {
+		g.Former = s.hash(false)
+	}
+	if s.unbound && q.bindings != "" { // as in SUM(price * ?), where the value is part of the shape
+		if runnable := Runnable(sql); !strings.Contains(runnable, bindingsStart) {
+			bound, err := s.Glance(runnable, at)
+			bound.Former = g.Former
+			return bound, err
+		}
+	}
 	return g, nil
+}
+
+// FormerID returns the id that the first release gave a text. It told chains of ORs apart by their
+// length, and did not read a prepared statement's values.
+func (s *Shaper) FormerID(sql string) (ID, error) {
+	if err := s.query.lex(sql); err != nil {
+		return 0, err
+	}
+	return s.hash(false), nil
+}
+
+func (s *Shaper) hash(chains bool) ID {
+	s.truncate(0)
+	s.unbound, s.chains, s.chained = false, chains, false
+	s.add(s.query.priority, 0)
+	s.addSpan(s.query.withoutLimit())
+	return ID(xxhash.Sum64(s.hashes))
 }
 
 // Shape returns a query's [Glance.ID].
@@ -95,9 +121,20 @@ func (s *Shaper) add(hash uint64, spelled spellings) {
 	s.hashes, s.spelled = binary.LittleEndian.AppendUint64(s.hashes, hash), append(s.spelled, byte(spelled))
 }
 
+func (s *Shaper) truncate(length int) {
+	s.hashes, s.spelled = s.hashes[:length*hashSize], s.spelled[:length]
+}
+
 func (s *Shaper) addSpan(part span) {
 	q := &s.query
 	for i := part.lo; i < part.hi; {
+		if s.chains {
+			if end := q.chainEnd(i, part.hi); end > i {
+				s.addChain(span{i, end})
+				i = end
+				continue
+			}
+		}
 		t := &q.tokens[i]
 		if t.role != defining && t.kind != name {
 			if end := q.literalEnd(i); end > i && q.isFreeValue(span{i, end}) {
@@ -126,21 +163,21 @@ func (s *Shaper) addList(list span) {
 		start := len(s.spelled)
 		s.addSpan(item)
 		s.add(hashOf(","), 0)
-		if !s.dropRepeat(previous, start) {
+		if !s.dropRepeat(span{previous, start}, start) {
 			previous = start
 		}
 	}
 }
 
-// dropRepeat drops the hashes from start on if they repeat those from previous to start, which take over their spellings.
-func (s *Shaper) dropRepeat(previous, start int) bool {
-	if !bytes.Equal(s.hashes[previous*hashSize:start*hashSize], s.hashes[start*hashSize:]) {
+// dropRepeat drops the hashes from start on if they repeat earlier ones, which take over their spellings.
+func (s *Shaper) dropRepeat(earlier span, start int) bool {
+	if !bytes.Equal(s.hashes[earlier.lo*hashSize:earlier.hi*hashSize], s.hashes[start*hashSize:]) {
 		return false
 	}
 	for i, spelled := range s.spelled[start:] {
-		s.spelled[previous+i] |= spelled
+		s.spelled[earlier.lo+i] |= spelled
 	}
-	s.hashes, s.spelled = s.hashes[:start*hashSize], s.spelled[:start]
+	s.truncate(start)
 	return true
 }
 

@@ -41,6 +41,9 @@ func TestOneShape(t *testing.T) {
 		{"select sum(a) from t where b in (@)", []string{"1", "1, -2, 3", "?, ?", "'a', null", "DATE '2020-01-01', {d '2020-01-02'}"}},
 		{"select sum(a) from t where (b, c) not in (@)", []string{"(1, 2)", "(1, 2), ('a', 'b'), (?, ?)"}},
 		{"select sum(a) from t where b in (@)", []string{"to_date('a')", "to_date('a'), to_date('b')"}},
+		{"select sum(a) from t where @ group by c", []string{"b = 1", "b = 1 or b = 2", "(b = 1) or (b = 2) or b = 3", "((b = 1 or b = 2) or b = 3) or b = 4"}},
+		{"select sum(a) from t where c = 1 and (@)", []string{"b = 1 or b is null", "b = 1 or b = 2 or b is null or b = 3"}},
+		{"select sum(a) from t join u on t.k = u.k and (@)", []string{"b between 1 and 2 and c = 1", "b between 1 and 2 and c = 1 or (b between 3 and 4 and c = 2)"}},
 		{"select sum(a) from t where b between @", []string{"1 and 2", "-1 and -2"}},
 		{"select sum(a) from t where b > current_date - interval @ day", []string{"'7'", "'30'"}},
 		{"select a from t group by a having sum(b * 2) > @", []string{"1", "100"}},
@@ -74,7 +77,7 @@ func TestDifferentShapes(t *testing.T) {
 		{"select a, b from t where d = 1 order by @ limit 5", []string{"1", "2"}},
 		{"select sum(@) from t", []string{
 			"a", "a1", "a2", `"a"`, "'A'", "a * 0.9", "a * 0.8", "a * -0.8", "a * ?",
-			"case when b = 'x' then a end", "case when b = 'X' then a end", "case when b in (1) then a end", "case when b in (1, 1, 2) then a end",
+			"case when b = 'x' then a end", "case when b = 'X' then a end", "case when b in (1) then a end", "if(b = 1, a, 0)", "if(b = 1 or b = 2, a, 0)", "case when b in (1, 1, 2) then a end",
 		}},
 		{"select count(*) filter (where b = @) from t", []string{"1", "2"}},
 		{"select @ from t", []string{"a + 1", "a + 2", "1 + a", "2 + a", "coalesce(a, 1, b)", "coalesce(a, 2, b)"}},
@@ -83,6 +86,7 @@ func TestDifferentShapes(t *testing.T) {
 		}},
 		{"select sum(a) from t where @", []string{
 			"b = 1", "c = 1", "b > 1", "b = c", "b - 1 = 1", "b + 1 = 1", "b is null", "b is not null", "b in (1)", "b in (1, c)", "b not in (1)",
+			"b = 1 or c = 1", "b = 1 or b = 2 and c = 1", "(b = 1 or b = 2) and c = 1", "b = 1 or not (b = 2 or c = 1)", "b = 1 or not b = 2 or c = 1",
 			"extract(year from b) = 1", "extract(month from b) = 1", "cast(b as date) = ?", "cast(c as date) = ?",
 			"b in (select sum(c * 2) from u)", "b in (select sum(c * 3) from u)", "b in (select c, d from u group by 1, 2)", "b in (select c, d from u group by 1)",
 		}},
@@ -156,7 +160,7 @@ func TestLimits(t *testing.T) {
 
 func TestShapeDoesNotAllocate(t *testing.T) {
 	var s Shaper
-	for _, sql := range []string{typicalQuery, "select größe from t where d > timestampadd(hour, -1, now() - interval '5' minute)"} {
+	for _, sql := range []string{typicalQuery, "select a from t where b = 1 or (b = 2 or c = 3)", "select größe from t where d > timestampadd(hour, -1, now() - interval '5' minute)"} {
 		if n := testing.AllocsPerRun(10, func() { _, _, _ = s.Shape(sql, testDay) }); n != 0 {
 			t.Errorf("%v allocations for %s", n, sql)
 		}

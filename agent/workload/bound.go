@@ -16,6 +16,8 @@ const (
 // forgottenSlots take 2 MiB. A million dropped shapes come to about two in each.
 const forgottenSlots = 1 << 19
 
+func (s *Seen) seconds() float32 { return float32((s.Time + s.HitTime).Seconds()) }
+
 // dropCheapest keeps the costliest shapes that fit in half of each limit, and all that have a model.
 func (t *Tally) dropCheapest() {
 	shapes := t.harvest.Shapes
@@ -30,7 +32,7 @@ func (t *Tally) dropCheapest() {
 	}
 	ranks := make([]rank, 0, len(shapes))
 	for id, s := range shapes {
-		ranks = append(ranks, rank{id, float32(s.Time.Seconds()) + t.forgotten[id%forgottenSlots]})
+		ranks = append(ranks, rank{id, s.seconds() + t.forgotten[id%forgottenSlots]})
 	}
 	slices.SortFunc(ranks, func(a, b rank) int { return cmp.Or(cmp.Compare(b.seconds, a.seconds), cmp.Compare(a.id, b.id)) })
 	for _, r := range ranks {
@@ -44,8 +46,9 @@ func (t *Tally) dropCheapest() {
 			t.sampleBytes += len(s.Sample)
 		default:
 			t.harvest.Dropped += s.Runs
-			t.forgotten[id%forgottenSlots] += float32(s.Time.Seconds())
+			t.forgotten[id%forgottenSlots] += s.seconds()
 			delete(shapes, id)
 		}
 	}
+	t.tidyRenamed()
 }

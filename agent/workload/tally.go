@@ -18,14 +18,18 @@ type Rules struct {
 	Zone     *time.Location
 	// Before holds the mean pushdown duration of each shape that has a model, to value its hits.
 	Before map[sqlshape.ID]time.Duration
+	// Ours tells the agent's indexes. A query that one answered is a shape even if it was never pushed down. It may be nil.
+	Ours func(modelID string, index int64) bool
 }
 
 // Harvest is what was new in history.
 type Harvest struct {
-	Cursor    Cursor
-	Queries   int64 // pushdowns
-	Time      time.Duration
-	Shapes    map[sqlshape.ID]*Seen
+	Cursor  Cursor
+	Queries int64 // pushdowns
+	Time    time.Duration
+	Shapes  map[sqlshape.ID]*Seen
+	// Renamed leads from an id that the first release gave to the one in Shapes, where they differ.
+	Renamed   map[sqlshape.ID]sqlshape.ID
 	Oversized int64 // pushdowns past sqlshape's limits
 	Dropped   int64 // pushdowns whose shapes were dropped to bound memory
 	Days      map[Date]*Day
@@ -34,10 +38,14 @@ type Harvest struct {
 	Live      map[string]Live     // by table
 }
 
-// Seen is a shape's new demand. It has a Sample if it was pushed down.
+// Seen is a shape's new demand. It has a Sample if it was pushed down, or if Hit is set.
 type Seen struct {
 	Demand
-	Sample string
+	Sample string // the latest pushdown, or else the latest such hit
+	User   string // who ran the sample
+	Hit    bool   // one of the agent's indexes answered it
+
+	sampled time.Time // of a hit
 }
 
 // Date is a day as a number, such as 20270102.
@@ -73,8 +81,11 @@ type Tally struct {
 func NewTally(rules Rules, from Cursor, now time.Time) *Tally {
 	return &Tally{
 		rules: rules, counted: from.ids(), overlap: overlap{from: from.From.UnixMilli(), limit: now.UnixMilli()},
-		uses:    newUses(rules.Database),
-		harvest: Harvest{Shapes: map[sqlshape.ID]*Seen{}, Days: map[Date]*Day{}, Models: map[string]*Payback{}, Live: map[string]Live{}},
+		uses: newUses(rules.Database),
+		harvest: Harvest{
+			Shapes: map[sqlshape.ID]*Seen{}, Renamed: map[sqlshape.ID]sqlshape.ID{},
+			Days: map[Date]*Day{}, Models: map[string]*Payback{}, Live: map[string]Live{},
+		},
 	}
 }
 
@@ -88,30 +99,47 @@ func (t *Tally) Add(q kylinapi.Query, shaper *sqlshape.Shaper) {
 	counts := !old && q.Succeeded && (pushdown || len(q.Hits) > 0) && !IsProbe(q)
 	at := q.Time.Time().In(t.rules.Zone)
 	var glance sqlshape.Glance
+	var former sqlshape.ID
 	var oversized error
 	if counts {
-		glance, oversized = shaper.Glance(q.SQL(), at)
+		glance, oversized = shaper.Glance(Sent(q), at)
+		former = formerID(q, glance, shaper)
 	}
 
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	t.overlap.note(q.ID, int64(q.Time))
-	t.uses.add(q.SQL(), glance, at, !pushdown)
+	t.uses.add(Sent(q), glance, at, !pushdown)
 	if glance.Today {
 		t.noteLive(q.SQL(), at)
 	}
 	switch {
 	case !counts:
 	case !pushdown:
-		t.addHit(glance.ID, q, at)
+		t.addHit(glance.ID, former, q, at, oversized == nil && t.isOurs(q))
 	case !t.rules.ExcludeUsers.Match(q.User):
 		t.addPushdown(glance.ID, q, at, oversized != nil)
 	}
+	t.noteRenamed(former, glance.ID)
+	if len(t.harvest.Shapes) > MaxShapes+len(t.rules.Before) || t.sampleBytes > MaxSampleBytes {
+		t.dropCheapest()
+	}
+}
+
+func (t *Tally) isOurs(q kylinapi.Query) bool {
+	return t.rules.Ours != nil && slices.ContainsFunc(q.Hits, func(h kylinapi.Hit) bool { return t.rules.Ours(h.ModelID, h.Index) })
+}
+
+func (t *Tally) takeSample(s *Seen, q kylinapi.Query, pushdown bool) {
+	sample := sampleOf(q, pushdown)
+	t.sampleBytes += len(sample) - len(s.Sample)
+	s.Sample, s.User = sample, q.User
 }
 
 // Harvest returns the result. The tally must not be used afterwards.
 func (t *Tally) Harvest() Harvest {
 	t.harvest.Cursor, t.harvest.Tables = t.overlap.cursor(), t.uses.byTable()
+	t.tidyRenamed()
 	return t.harvest
 }
 
@@ -132,36 +160,40 @@ func (t *Tally) addPushdown(id sqlshape.ID, q kylinapi.Query, at time.Time, over
 		s.First = at
 	}
 	if at.After(s.Last) {
-		// Kylin echoes a sample as valid UTF-8, and it is matched by its exact text.
-		sample := strings.ToValidUTF8(q.SQL(), "\uFFFD")
-		t.sampleBytes += len(sample) - len(s.Sample)
-		s.Last, s.Sample = at, sample
+		s.Last = at
+		t.takeSample(s, q, true)
 	}
 	if q.ScannedBytes > s.ScannedBytes {
 		s.ScannedBytes, s.ScannedRows = q.ScannedBytes, q.ScannedRows
 	}
-	if len(t.harvest.Shapes) > MaxShapes+len(t.rules.Before) || t.sampleBytes > MaxSampleBytes {
-		t.dropCheapest()
-	}
 }
 
-func (t *Tally) addHit(id sqlshape.ID, q kylinapi.Query, at time.Time) {
+func (t *Tally) addHit(id, former sqlshape.ID, q kylinapi.Query, at time.Time, ours bool) {
 	model := entry(t.harvest.Models, q.Hits[0].ModelID)
 	before, known := t.rules.Before[id]
 	if !known {
+		before, known = t.rules.Before[former]
+	}
+	if !known && !ours {
 		model.OtherHits++
 		return
 	}
-	took, s, day := q.Duration.Duration(), entry(t.harvest.Shapes, id), entry(t.harvest.Days, DateOf(at))
+	took, s := q.Duration.Duration(), entry(t.harvest.Shapes, id)
 	s.Hits++
 	s.HitTime += took
 	if at.After(s.LastHit) {
 		s.LastHit = at
 	}
-	if before == 0 { // submitted, and never pushed down
+	s.Hit = s.Hit || ours
+	if ours && s.Runs == 0 && at.After(s.sampled) {
+		s.sampled = at
+		t.takeSample(s, q, false)
+	}
+	if before == 0 { // never pushed down
 		model.OtherHits++
 		return
 	}
+	day := entry(t.harvest.Days, DateOf(at))
 	day.Hits++
 	day.Saved += before - took
 	model.Hits++
