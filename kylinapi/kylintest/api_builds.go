@@ -64,14 +64,14 @@ func (j *job) submitted() *submittedJob {
 	return &submittedJob{j.Kind, &j.ID}
 }
 
-// span rounds the request's range down to days, the partition format of every model here.
-func (r buildRequest) span() span {
+// span rounds the request's range down to the model's partition format.
+func (r buildRequest) span(m *model) span {
 	if (r.Start == "") != (r.End == "") {
 		refuse("KE-010043206", "The start and end of a range come together.")
 	}
 	from, to := parseNumber(r.Start.String()), parseNumber(r.End.String())
-	s := span{from - from%day.Milliseconds(), to - to%day.Milliseconds()}
-	if s.from < 0 {
+	s := span{m.calendar().round(from, m.project.kylin.zone), m.calendar().round(to, m.project.kylin.zone)}
+	if from < 0 || to < 0 {
 		refuse("KE-010043202", "A range can't be negative.")
 	} else if s.to <= s.from {
 		refuse("KE-010043203", "The end of a range must be after its start.")
@@ -83,7 +83,7 @@ func loadSegment(c *call) any {
 	request, p := c.buildRequest(Operation)
 	m, s := c.model(p).intact(), allTime
 	if m.partitionColumn != "" {
-		s = request.span()
+		s = request.span(m)
 	}
 	switch {
 	case request.BuildAll:
@@ -91,6 +91,7 @@ func loadSegment(c *call) any {
 	case m.partitionColumn != "":
 		m.requireVacant(s)
 		m.addSegment(s).ready = true
+		m.signature++
 		return submittedJobs{[]*submittedJob{nil}}
 	case len(m.segments) == 0:
 		m.addSegment(s).ready = true
@@ -121,8 +122,10 @@ func (m *model) chosenSegments(ids, names []string) []*segment {
 func refreshSegments(c *call) any {
 	request, p := c.buildRequest(Operation)
 	m := c.model(p).intact()
-	if !strings.EqualFold(request.Type, "REFRESH") {
-		refuse("KE-010043207", "The simulated Kylin can only REFRESH segments.")
+	if strings.EqualFold(request.Type, "MERGE") {
+		return submittedJobs{[]*submittedJob{m.merge(c.order(request), m.chosenSegments(request.IDs, request.Names)).submitted()}}
+	} else if !strings.EqualFold(request.Type, "REFRESH") {
+		refuse("KE-010043207", "The type must be REFRESH or MERGE.")
 	}
 	jobs := m.refresh(c.order(request), m.chosenSegments(request.IDs, request.Names), request.RefreshAll)
 	return submittedJobs{collect(jobs, (*job).submitted)}

@@ -85,7 +85,7 @@ func (m *model) definition(lite bool) definition {
 		Columns: []namedColumn{}, Measures: []measureDesc{},
 	}
 	if m.partitionColumn != "" {
-		d.Partition = &partitionDesc{m.partitionColumn, "yyyy-MM-dd"}
+		d.Partition = &partitionDesc{m.partitionColumn, m.partitionFormat}
 	}
 	if !lite {
 		d.Columns, d.Measures = collect(m.columns, m.namedColumn), collect(m.measures, m.measureDesc)

@@ -3,21 +3,25 @@ package kylintest
 import (
 	"maps"
 	"net/http"
+	"strings"
 )
 
 type modelConfigReply struct {
 	Model     string            `json:"model"`
 	Alias     string            `json:"alias"`
 	Overrides map[string]string `json:"override_props"`
+	segmentConfig
 }
 
-func (m *model) configReply() modelConfigReply { return modelConfigReply{m.id, m.name, m.overrides} }
+func (m *model) configReply() modelConfigReply {
+	return modelConfigReply{m.id, m.name, m.overrides, m.config}
+}
 
 func modelConfig(c *call) any { return c.queryProject(Read).model(c.required("model")).configReply() }
 
 func listModelConfigs(c *call) any {
-	named := nameFilter(c.query.Get("model_name"), false)
-	return pageOf(c, keep(c.queryProject(Read).models, func(m *model) bool { return named(m.name) }), (*model).configReply)
+	name := c.query.Get("model_name")
+	return pageOf(c, keep(c.queryProject(Read).models, func(m *model) bool { return !m.broken && strings.Contains(m.name, name) }), (*model).configReply)
 }
 
 // editOverrides adds only keys that are absent (POST), changes only keys that are present (PUT), or deletes keys.
@@ -54,9 +58,15 @@ func replaceOverrides(c *call) any {
 	request := struct {
 		Project   string            `json:"project"`
 		Overrides map[string]string `json:"override_props"`
+		segmentConfig
 	}{}
 	c.decode(&request)
-	c.model(c.project(request.Project, Management)).configure(c.account.Name, request.Overrides)
+	m := c.model(c.project(request.Project, Management))
+	if request.AutoMerge != nil && *request.AutoMerge && len(request.MergeRanges) == 0 {
+		refuse("KE-010000003", "Auto-merge needs a time range.")
+	}
+	m.config = request.segmentConfig
+	m.configure(c.account.Name, request.Overrides)
 	return ""
 }
 

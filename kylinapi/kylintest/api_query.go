@@ -6,18 +6,19 @@ import (
 )
 
 type queryRequest struct {
-	Project          string `json:"project"`
-	SQL              string `json:"sql"`
-	Limit            int    `json:"limit"`
-	ForcedToIndex    bool   `json:"forced_to_index"`
-	ForcedToPushdown bool   `json:"forcedToPushDown"`
+	Project          string            `json:"project"`
+	SQL              string            `json:"sql"`
+	Limit            int               `json:"limit"`
+	ForcedToIndex    bool              `json:"forced_to_index"`
+	ForcedToPushdown bool              `json:"forcedToPushDown"`
+	Toggles          map[string]string `json:"backdoorToggles"`
 }
 
 type columnMeta struct {
 	Label string `json:"label"`
 }
 
-// runQuery replies at once, whatever duration it reports. A failing SQL is still a success.
+// runQuery takes a failing SQL for a success.
 func runQuery(c *call) any {
 	var request queryRequest
 	c.decode(&request)
@@ -34,12 +35,18 @@ func runQuery(c *call) any {
 	if request.Limit > 0 && !strings.Contains(strings.ToUpper(sql), "LIMIT") {
 		sql += fmt.Sprint("\nLIMIT ", request.Limit)
 	}
-	o := p.run(c.account.Name, sql, c.kylin.now, force)
+	o := p.run(c.account.Name, sql, c.kylin.now, asking{force: force, rest: true, uncached: request.Toggles["DEBUG_TOGGLE_DISABLE_QUERY_CACHE"] == "true"})
+	st := p.read(sql)
+	if c.reply.takes = o.Duration; st.branches != nil || st.form == repeatedKeys {
+		p.spent.Looks += o.Duration
+	} else {
+		p.spent.Probes += o.Duration
+	}
 	if request.Limit > 0 {
 		o.Rows = o.Rows[:min(request.Limit, len(o.Rows))]
 	}
 	var columns []columnMeta
-	for i := range p.read(sql).width {
+	for i := range st.width {
 		columns = append(columns, columnMeta{fmt.Sprint("EXPR$", i)})
 	}
 	return struct {
@@ -53,13 +60,22 @@ func runQuery(c *call) any {
 		RowCount     int           `json:"resultRowCount"`
 		ScanRows     int64         `json:"totalScanRows"`
 		ScanBytes    int64         `json:"totalScanBytes"`
-		Results      [][]string    `json:"results"`
+		Results      [][]*string   `json:"results"`
 		Columns      []columnMeta  `json:"columnMetas"`
 		Realizations []realization `json:"realizations"`
 	}{
 		o.Err != "", orNull(o.Err), o.QueryID, o.Duration.Milliseconds(), orNull(o.Engine), o.Engine == "HIVE", false,
-		len(o.Rows), o.scannedRows, o.scannedBytes, o.Rows, columns, collect(o.realizations, p.realization),
+		len(o.Rows), o.scannedRows, o.scannedBytes, collect(o.Rows, withNulls), columns, collect(o.realizations, p.realization),
 	}
+}
+
+func withNulls(row []string) []*string {
+	return collect(row, func(value string) *string {
+		if value == Null {
+			return nil
+		}
+		return &value
+	})
 }
 
 type detectedIndex struct {
@@ -75,7 +91,7 @@ type detectedIndex struct {
 func detectQuery(c *call) any {
 	var request queryRequest
 	c.decode(&request)
-	o := c.project(request.Project, Read).route(request.SQL, forcedToIndex)
+	o := c.project(request.Project, Read).route(request.SQL, asking{force: forcedToIndex, uncached: true})
 	missed := strings.HasPrefix(o.Err, noRealization)
 	if missed {
 		o.Err = ""

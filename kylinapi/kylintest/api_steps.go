@@ -1,6 +1,7 @@
 package kylintest
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"time"
@@ -64,7 +65,7 @@ func jobDetail(c *call) any {
 	if j.Status == "ERROR" {
 		const reason = "Building job exception: Retry times exceed MaxRetry set in the KylinConfig."
 		work.FailedStack = new("java.lang.RuntimeException: Job aborted.\n\tat Build.run\n" +
-			"Caused by: org.apache.spark.SparkException: Job aborted due to stage failure: executor lost\n\tat Stage.run\n")
+			"Caused by: org.apache.spark.SparkException: Job aborted due to stage failure: " + cmp.Or(j.cause, "executor lost") + "\n\tat Stage.run\n")
 		work.FailedMessage, work.FailedReason, work.FailedCode = new(reason), new(reason), new("KE-030001000(Job building error):")
 		if i := slices.IndexFunc(work.Stages, func(s stageReply) bool { return s.Status == "ERROR" }); i >= 0 {
 			work.FailedStage = &work.Stages[i].Name

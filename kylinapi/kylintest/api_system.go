@@ -3,6 +3,7 @@ package kylintest
 import (
 	"fmt"
 	"slices"
+	"strings"
 )
 
 func currentUser(c *call) any {
@@ -75,27 +76,39 @@ func projectConfig(c *call) any {
 		version = ""
 	}
 	return struct {
-		Project         string `json:"project"`
-		DefaultDatabase string `json:"default_database"`
-		SemiAutomatic   bool   `json:"semi_automatic_mode"`
-		PushDown        bool   `json:"push_down_enabled"`
-		Window          string `json:"frequency_time_window"`
-		Threshold       int    `json:"low_frequency_threshold"`
-		YarnQueue       string `json:"yarn_queue"`
-		ManualSnapshots bool   `json:"snapshot_manual_management_enabled"`
-		JDBCPassword    string `json:"jdbc_source_pass"`
-		PackageVersion  string `json:"package_version,omitempty"`
+		Project         string          `json:"project"`
+		DefaultDatabase string          `json:"default_database"`
+		SemiAutomatic   bool            `json:"semi_automatic_mode"`
+		PushDown        bool            `json:"push_down_enabled"`
+		Window          string          `json:"frequency_time_window"`
+		Threshold       int             `json:"low_frequency_threshold"`
+		YarnQueue       string          `json:"yarn_queue"`
+		ManualSnapshots bool            `json:"snapshot_manual_management_enabled"`
+		JDBCPassword    string          `json:"jdbc_source_pass"`
+		PackageVersion  string          `json:"package_version,omitempty"`
+		StorageQuota    int64           `json:"storage_quota_size"`
+		AutoMerge       bool            `json:"auto_merge_enabled"`
+		Retention       *retentionRange `json:"retention_range"`
 	}{
 		p.name, p.settings.DefaultDatabase, !p.settings.RecommendationsOff, true, window, p.settings.LowFrequencyThreshold,
 		"default", p.property("kylin.snapshot.manual-management-enabled") == "true", Secret, version,
+		p.settings.StorageQuota, p.settings.AutoMerge, p.settings.retention(),
 	}
 }
 
-func instanceInfo(*call) any { return map[string]string{"instance.timezone": "GMT+00:00"} }
+// zoneName is the zone as Java names it: by its place, or else by its offset.
+func (k *Kylin) zoneName() string {
+	if strings.Contains(k.zone.String(), "/") {
+		return k.zone.String()
+	}
+	return k.now.In(k.zone).Format("GMT-07:00")
+}
+
+func instanceInfo(c *call) any { return map[string]string{"instance.timezone": c.kylin.zoneName()} }
 
 func publicConfig(c *call) any {
 	const key = "kylin.model.suggest-model-sql-limit"
-	return fmt.Sprintf("kylin.env=PROD\n%s=%s\nkylin.web.timezone=GMT+00:00\n", key, c.kylin.config[key])
+	return fmt.Sprintf("kylin.env=PROD\n%s=%s\nkylin.web.timezone=%s\n", key, c.kylin.config[key], c.kylin.zoneName())
 }
 
 // configLayer gives one layer of settings, never the effective values.

@@ -33,12 +33,19 @@ type columnReply struct {
 	Cardinality *int64  `json:"cardinality"`
 	Min         *string `json:"min_value"`
 	Max         *string `json:"max_value"`
+	Partitioned bool    `json:"is_partitioned"`
 }
 
 func (p *Project) tableReply(t *table, statistics bool) tableReply {
 	r := tableReply{
-		Database: aliasOf(t.Name), Name: t.shortName(), SourceType: 9, TableType: "MANAGED", PartitionColumn: orNull(t.PartitionColumn),
+		Database: aliasOf(t.Name), Name: t.shortName(), SourceType: t.sourceType(), TableType: "MANAGED", PartitionColumn: orNull(t.PartitionColumn),
 		Cardinality: map[string]*int64{}, SamplingRows: [][]string{}, Modified: millis(t.modified), Columns: []columnReply{},
+	}
+	if t.Storage == View {
+		r.TableType = "VIEW"
+	}
+	if t.Storage == View || t.Storage == JDBC {
+		r.PartitionColumn = nil
 	}
 	for _, m := range p.models {
 		r.RootFact = r.RootFact || m.fact == t
@@ -53,6 +60,7 @@ func (p *Project) tableReply(t *table, statistics bool) tableReply {
 	}
 	for i, c := range t.Columns {
 		column := columnReply{ID: strconv.Itoa(i + 1), Name: c.Name, Type: c.Type}
+		column.Partitioned = t.hasFolders() && (c.Name == t.PartitionColumn || c.Name == t.SubPartitionColumn)
 		if statistics {
 			column.Cardinality, column.Min, column.Max = new(min(c.Cardinality, t.sampledRows)), new(SampledValue), new(SampledValue)
 			r.Cardinality[c.Name] = column.Cardinality
@@ -62,13 +70,23 @@ func (p *Project) tableReply(t *table, statistics bool) tableReply {
 	return r
 }
 
+const hiveSource, jdbcSource = 9, 8
+
+func (t *table) sourceType() int {
+	if t.Storage == JDBC {
+		return jdbcSource
+	}
+	return hiveSource
+}
+
 // listTables needs both the database and the table for an exact look-up.
 func listTables(c *call) any {
 	p, exact, statistics := c.queryProject(Read), !c.flag("is_fuzzy", false), c.flag("ext", true)
 	database, name := c.query.Get("database"), c.query.Get("table")
+	source := c.number("source_type", hiveSource)
 	inDatabase, named := nameFilter(database, true), nameFilter(name, exact)
 	tables := keep(p.sortedTables(), func(t *table) bool {
-		return inDatabase(aliasOf(t.Name)) && named(t.shortName()) && (!exact || name == "" || database != "")
+		return t.sourceType() == source && inDatabase(aliasOf(t.Name)) && named(t.shortName()) && (!exact || name == "" || database != "")
 	})
 	return pageOf(c, tables, func(t *table) tableReply { return p.tableReply(t, statistics) })
 }

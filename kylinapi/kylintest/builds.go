@@ -44,18 +44,25 @@ func (m *model) requireVacant(s span) {
 	}
 }
 
+func (m *model) requireIdle(segments []*segment) {
+	for _, s := range segments {
+		if m.locked(s) {
+			refuse("KE-010022216", "Segment %s is locked by another job.", s.name())
+		} else if m.busy(s) {
+			refuse("KE-010022217", "Segment %s is %s.", s.name(), m.displayStatus(s))
+		}
+	}
+}
+
 // refresh replaces segments with new ones, which hold only what their jobs build.
 func (m *model) refresh(o order, segments []*segment, allIndexes bool) []*job {
 	indexesOf := func(s *segment) []*index {
-		return m.buildable(o, func(ix *index) bool { return allIndexes || s.holds(ix) })
+		return m.buildable(o, func(ix *index) bool { return allIndexes || len(o.indexIDs) > 0 || s.holds(ix) })
 	}
+	m.requireIdle(segments)
 	for _, s := range segments {
-		switch status := m.displayStatus(s); {
-		case status == "LOCKED":
-			refuse("KE-010022216", "Segment %s is locked by another job.", s.name())
-		case m.busy(s):
-			refuse("KE-010022217", "Segment %s is %s.", s.name(), status)
-		case len(s.data) == 0 && !allIndexes:
+		switch {
+		case len(s.data) == 0 && !allIndexes && len(o.indexIDs) == 0:
 			refuse("KE-010032202", "Can't refresh segment %s, as it is empty.", s.name())
 		case len(indexesOf(s)) == 0:
 			refuse("KE-010032210", "Segment %s has no index to refresh.", s.name())
@@ -63,7 +70,7 @@ func (m *model) refresh(o order, segments []*segment, allIndexes bool) []*job {
 	}
 	return collect(segments, func(old *segment) *job {
 		fresh := m.addSegment(old.span)
-		fresh.replaces = old
+		fresh.replaces = []*segment{old}
 		return m.submit("INDEX_REFRESH", o, []*segment{fresh}, indexesOf(old))
 	})
 }
@@ -92,37 +99,9 @@ func (m *model) submit(kind string, o order, segments []*segment, indexes []*ind
 		SegmentIDs: collect(segments, func(s *segment) string { return s.id }),
 		IndexIDs:   collect(indexes, func(ix *index) int64 { return ix.id }),
 	}}
-	width := len(m.flatColumns())
 	for _, ix := range indexes {
 		j.indexes[ix] = true
-		j.ReadsSource = j.ReadsSource || slices.ContainsFunc(segments, func(s *segment) bool {
-			_, found := s.dataFor(ix, width)
-			return !found && !s.holds(ix)
-		})
 	}
+	j.prepare()
 	return m.project.enqueue(j, o)
-}
-
-// publish is the last step of a build.
-func (j *job) publish() {
-	m := j.model
-	source := j.source
-	if snapshot := m.joinedSnapshot(); snapshot != nil {
-		source = *snapshot
-	}
-	for _, s := range j.segments {
-		m.fill(s, keep(m.indexes, func(ix *index) bool { return j.indexes[ix] && !s.holds(ix) }), source, j.Ended)
-		m.removeSegment(s.replaces)
-		s.replaces = nil
-	}
-	m.drop("", keep(m.indexes, func(ix *index) bool {
-		return ix.locked && !slices.ContainsFunc(m.holders(ix), func(s *segment) bool {
-			return j.NamedIndexes || !slices.Contains(j.segments, s)
-		})
-	}))
-	m.snapshotLookups(j.source)
-	if !m.online && !m.pinnedOffline() {
-		m.online = true
-		m.note(Change{At: j.Ended, Kind: SwitchedOnline, JobID: j.ID})
-	}
 }

@@ -12,11 +12,14 @@ type Costs struct {
 	Build func(Build) []Stage
 	// PickUp is how long a job is PENDING when nothing holds it back. The default is no time.
 	PickUp time.Duration
+	// Look is the duration of a look. By default a fingerprint takes as long as in [DailyCosts], and a key check as any pushdown.
+	// A fingerprint that needs over five minutes times out.
+	Look func(Look) time.Duration
 }
 
 // Build is the work that a job has to do.
 type Build struct {
-	// Kind is INC_BUILD, INDEX_BUILD, INDEX_REFRESH or TABLE_SAMPLING.
+	// Kind is INC_BUILD, INDEX_BUILD, INDEX_REFRESH, INDEX_MERGE or TABLE_SAMPLING.
 	Kind           string
 	Project, Model string
 	// Tables starts with the fact table, or is the table to sample.
@@ -25,6 +28,13 @@ type Build struct {
 	Indexes     int
 	// Attempt is 1 at first, and rises with each resume or restart.
 	Attempt int
+	// Segments counts those that it makes or fills; for a merge, its parts. FirstLoad says that none was ever built.
+	Segments  int
+	FirstLoad bool
+	// Days counts the days with rows in those segments, as [Look] does, and SourceDays those that it reads from the source.
+	Days, SourceDays int
+	// SourceBytes is the size of those days and of the joined tables.
+	SourceBytes int64
 }
 
 // Stage is a part of a build, as the job's detail shows it.

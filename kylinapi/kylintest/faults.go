@@ -43,6 +43,8 @@ type Faults struct {
 	CrashProposer func(sql string) bool
 	// TimeOutQuery picks pushdown queries that exceed the server's time limit.
 	TimeOutQuery func(sql string) bool
+	// Look sees each look, and says what goes wrong with it.
+	Look func(Look) LookFault
 }
 
 // Request is a request as the hooks see it.

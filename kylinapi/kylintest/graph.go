@@ -1,6 +1,7 @@
 package kylintest
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -32,7 +33,10 @@ type layout struct {
 type measure struct {
 	function, column string
 	expression       string // of a computed column
+	reads            string // the columns in it, with spaces between
 }
+
+func (m measure) inputs() []string { return strings.Fields(cmp.Or(m.reads, m.column)) }
 
 var countAll = measure{function: "COUNT"}
 
@@ -126,7 +130,7 @@ func (n *need) rootedAt(fact *table) *need {
 	if n.fact == fact || n.tableOf(fact.shortName()) != fact {
 		return n
 	}
-	turned, rest := &need{graph{fact: fact}, n.layout, n.spans}, slices.Clone(n.edges)
+	turned, rest := &need{graph{fact: fact}, n.layout, n.conditions, n.columns}, slices.Clone(n.edges)
 	for alias := fact.shortName(); alias != n.fact.shortName(); {
 		i := slices.IndexFunc(rest, func(e edge) bool { return e.alias == alias })
 		if rest[i].left {

@@ -125,8 +125,8 @@ func (p *Project) newRecord(user, sql string, start time.Time, duration time.Dur
 }
 
 // run answers a query and records it.
-func (p *Project) run(user, sql string, start time.Time, force forcing) outcome {
-	o := p.route(sql, force)
+func (p *Project) run(user, sql string, start time.Time, how asking) outcome {
+	o := p.route(sql, how)
 	r := p.newRecord(user, sql, start, o.Duration)
 	r.engine, r.errorType, r.err, r.realizations = o.Engine, o.errorType, o.Err, o.realizations
 	r.scannedRows, r.scannedBytes = o.scannedRows, o.scannedBytes

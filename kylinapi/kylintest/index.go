@@ -153,6 +153,7 @@ func (m *model) supersede(ix *index) {
 func (m *model) drop(by string, dropped []*index) {
 	m.indexes = keep(m.indexes, func(ix *index) bool { return !slices.Contains(dropped, ix) })
 	for _, ix := range dropped {
+		m.signature += uint64(len(m.holders(ix)))
 		m.note(Change{By: by, Kind: IndexDropped, Index: m.publicIndex(ix), Covered: m.covered(ix.content, m.holders(ix))})
 		if !ix.locked {
 			delete(m.layouts, ix.key())

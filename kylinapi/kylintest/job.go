@@ -46,7 +46,9 @@ type job struct {
 	since    time.Time     // of the present status
 	progress time.Duration // through the stages, as of since
 	failing  bool
+	cause    string // of the failure, if it lies in the source
 	source   reading
+	derived  map[*segment]map[*index]reading // what it takes from other indexes, or from a flat table
 }
 
 func (p *Project) enqueue(j *job, o order) *job {
@@ -137,12 +139,16 @@ func (j *job) start(at time.Time) {
 	k := j.project.kylin
 	j.Attempt++
 	if j.stages == nil {
+		if j.model != nil {
+			j.prepare()
+		}
 		j.stages, j.source = slices.Clone(k.costs.Build(j.Build)), k.readingAt(at)
 		if k.faults.SlowBuild != nil && len(j.stages) > 0 {
 			j.stages[0].Duration += k.faults.SlowBuild(j.Build)
 		}
 	}
-	j.failing = k.faults.FailBuild != nil && k.faults.FailBuild(j.Build)
+	j.cause = j.obstacle()
+	j.failing = k.faults.FailBuild != nil && k.faults.FailBuild(j.Build) || j.cause != ""
 	j.Started = cmp.Or(j.Started, at)
 	j.become("RUNNING", at)
 }
@@ -154,7 +160,7 @@ func (j *job) end(at time.Time) {
 	case j.model == nil:
 		j.become("FINISHED", at)
 		j.sample()
-	case len(j.indexes) == 0: // all of them were deleted meanwhile
+	case j.orphaned():
 		j.discard(at)
 	default:
 		j.become("FINISHED", at)

@@ -2,7 +2,8 @@
 //
 // The simulation keeps state, and is as unforgiving as the real server: pages hold ten rows, the Accept header
 // is part of the route, refusals are HTTP 500, jobs hold segments, and an index answers with the data of its build.
-// It holds no real rows. A table has a version that loads move, and results are derived from the version that answered.
+// It holds no real rows. Each partition of a table has a content that loads move, results are derived from the content
+// that answered, and each index remembers which content it read.
 //
 // Make a server with [New], give it users and projects, and reach it through [Kylin.Listen], as an [net/http.Handler],
 // or without sockets as an [net/http.RoundTripper]. A [Project] sets the scene, acts as people do, and tells the truth
@@ -36,14 +37,20 @@ type Options struct {
 	// kylin.job.max-concurrent-jobs and kylin.query.index-match-rules.
 	Config map[string]string
 	Costs  Costs
+	// Zone is where the server reads dates and rounds the bounds of segments. The default is UTC.
+	Zone *time.Location
+	// Wait, if set, holds back the reply to a query for as long as the query takes. In a synctest bubble use time.Sleep.
+	Wait func(time.Duration)
 }
 
-// Kylin is a simulated server. Its time zone is UTC.
+// Kylin is a simulated server.
 type Kylin struct {
 	clock      func() time.Time
 	enterprise bool
 	config     map[string]string
 	costs      Costs
+	zone       *time.Location
+	wait       func(time.Duration)
 
 	spentConnections sync.Map // by the client's address
 
@@ -66,6 +73,8 @@ func New(opts Options) *Kylin {
 		clock:      opts.Now,
 		enterprise: opts.Enterprise,
 		costs:      opts.Costs.withDefaults(),
+		zone:       cmp.Or(opts.Zone, time.UTC),
+		wait:       opts.Wait,
 		config: map[string]string{
 			"kylin.metadata.url":                  "kylin@jdbc,url=jdbc:mysql://localhost/kylin,username=kylin,password=" + Secret,
 			"kylin.model.suggest-model-sql-limit": "200",

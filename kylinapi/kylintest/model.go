@@ -16,6 +16,9 @@ type model struct {
 	id, name, owner   string
 	filter            string
 	partitionColumn   string
+	partitionFormat   string
+	config            segmentConfig
+	signature         uint64 // moves with any change to a ready segment
 	online, broken    bool
 	created, modified time.Time
 	overrides         map[string]string
@@ -38,7 +41,7 @@ type model struct {
 func (p *Project) newModel(name, owner string, fact *table) *model {
 	return &model{
 		graph: graph{fact: fact}, project: p, id: p.kylin.newID(), name: name, owner: owner,
-		created: p.kylin.now, modified: p.kylin.now, overrides: map[string]string{},
+		created: p.kylin.now, modified: p.kylin.now, overrides: map[string]string{}, partitionFormat: isoDay,
 		columnIDs: map[string]int{}, dimension: map[int]bool{}, measures: []measure{countAll},
 		layouts: map[string]*index{}, entities: map[string]int64{}, nextIndex: [2]int64{0, firstTableIndexID},
 	}

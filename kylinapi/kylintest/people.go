@@ -8,13 +8,13 @@ func (p *Project) Ask(user, sql string) Answer { return p.AskAt(time.Time{}, use
 // AskAt is Ask with the start back-dated. The query is still routed by the present state.
 func (p *Project) AskAt(start time.Time, user, sql string) Answer {
 	defer p.kylin.enter().Unlock()
-	return p.run(user, sql, p.kylin.orNow(start), unforced).Answer
+	return p.run(user, sql, p.kylin.orNow(start), asking{}).Answer
 }
 
 // Route tells how a query would be answered now, and leaves no trace.
 func (p *Project) Route(sql string) Answer {
 	defer p.kylin.enter().Unlock()
-	return p.route(sql, unforced).Answer
+	return p.route(sql, asking{traceless: true}).Answer
 }
 
 // act does what a person might, and returns Kylin's refusal, if any.

@@ -14,17 +14,20 @@ type Project struct {
 	id    string
 	name  string
 
-	settings   Settings
-	roles      map[string]Role
-	tables     map[string]*table
-	statements map[string]*statement
-	models     []*model
-	jobs       []*job
-	unfinished []*job
-	jobClock   time.Time // of the last job event
-	history    history
-	changes    []Change
-	lastItemID int
+	settings       Settings
+	roles          map[string]Role
+	tables         map[string]*table
+	statements     map[string]*statement
+	statementBytes int
+	models         []*model
+	jobs           []*job
+	unfinished     []*job
+	jobClock       time.Time // of the last job event
+	history        history
+	changes        []Change
+	lastItemID     int
+	cache          map[string]cached // by SQL
+	spent          Spent             // on queries
 }
 
 // Settings are what a project's administrator can set.
@@ -37,6 +40,11 @@ type Settings struct {
 	LowFrequencyThreshold, FrequencyWindowDays int
 	// Overrides replace server properties for this project.
 	Overrides map[string]string
+	// RetentionDays and AutoMerge (by month) apply to each partitioned model that has no setting of its own.
+	RetentionDays int
+	AutoMerge     bool
+	// StorageQuota is in bytes, by default 10 TB. Nothing enforces it.
+	StorageQuota int64
 }
 
 // AddProject adds a project with no tables, on which only system administrators have rights.
@@ -44,7 +52,7 @@ func (k *Kylin) AddProject(name string, s Settings) *Project {
 	defer k.enter().Unlock()
 	p := &Project{
 		kylin: k, id: k.newID(), name: name,
-		roles: map[string]Role{}, tables: map[string]*table{}, statements: map[string]*statement{},
+		roles: map[string]Role{}, tables: map[string]*table{}, statements: map[string]*statement{}, cache: map[string]cached{},
 	}
 	p.configure(s)
 	k.projects = append(k.projects, p)
@@ -63,6 +71,7 @@ func (p *Project) Configure(s Settings) {
 func (p *Project) configure(s Settings) {
 	s.DefaultDatabase = strings.ToUpper(cmp.Or(s.DefaultDatabase, "DEFAULT"))
 	s.FrequencyWindowDays = cmp.Or(s.FrequencyWindowDays, 30)
+	s.StorageQuota = cmp.Or(s.StorageQuota, 10<<40)
 	overrides := map[string]string{"kylin.metadata.semi-automatic-mode": strconv.FormatBool(!s.RecommendationsOff)}
 	maps.Copy(overrides, s.Overrides)
 	s.Overrides = overrides

@@ -54,6 +54,7 @@ var routes = []route{
 
 	{"GET /query/history_queries", both, reads, listHistory},
 	{"POST /query", both, reads, runQuery},
+	{"PUT /query/catalog_cache", public, reads, forgetFiles},
 	{"POST /query/detection", both, kylin5Only, detectQuery},
 
 	{"GET /models", both, reads, listModels},
@@ -63,6 +64,7 @@ var routes = []route{
 	{"PUT /models/config", public, writes | kylin5Only, editOverrides},
 	{"DELETE /models/config", public, writes | kylin5Only, editOverrides},
 	{"PUT /models/{}/config", v4, writes, replaceOverrides},
+	{"PUT /models/{}/partition", both, writes, setPartition},
 	{"PUT /models/{}/status", both, writes, setModelStatus},
 	{"DELETE /models/{}", both, writes, deleteModel},
 	{"POST /metastore/backup/models", public, reads, backUpModels},
@@ -79,6 +81,8 @@ var routes = []route{
 	{"GET /models/{}/segments", both, reads, listSegments},
 	{"POST /models/{}/segments", both, writes, loadSegment},
 	{"PUT /models/{}/segments", both, writes, refreshSegments},
+	{"DELETE /models/{}/segments", both, writes, deleteSegments},
+	{"POST /models/{}/model_segments/indexes/deletion", v4, writes, deleteSegmentIndexes},
 	{"POST /models/{}/segments/completion", public, writes, completeSegments},
 	{"POST /models/{}/indexes", public, writes, buildIndexes},
 
@@ -96,6 +100,7 @@ var routes = []route{
 	{"PUT /index_plans/rule_based_index_diff", both, reads, diffRule},
 
 	{"GET /tables", public, reads, listTables},
+	{"POST /snapshots/partitions", both, reads, listPartitions},
 	{"POST /tables/sampling_jobs", both, writes, sampleTable},
 }
 
@@ -156,6 +161,8 @@ func (c *call) serve() {
 			out.header.Set("Content-Type", "application/x-www-form-urlencoded")
 			out.header.Set("Content-Disposition", `attachment; filename="`+data.name+`"`)
 			out.status, out.body = http.StatusOK, data.content
+		case failedData:
+			out.encode(http.StatusOK, envelope{Code: "999", Data: data.data})
 		default:
 			out.encode(http.StatusOK, envelope{Code: "000", Data: data})
 		}

@@ -3,7 +3,6 @@ package kylintest
 import (
 	"cmp"
 	"slices"
-	"strings"
 	"time"
 )
 
@@ -28,17 +27,25 @@ type Answer struct {
 	Partial  bool
 	Duration time.Duration
 	Rows     [][]string
+	// Wrong says that the rows are not those that pushdown would give now, and WrongSince for how long they have not been.
+	// Unlike Stale, it ignores changes to partitions, columns and joined rows that the query does not read.
+	Wrong      bool
+	WrongSince time.Time
+	// Differences has the causes that lie in the source.
+	Differences []Difference
 }
 
 // scan is how one need is met: by an index, a snapshot, nothing at all, or else the source.
 type scan struct {
-	need                     *need
+	need, rooted             *need // as written, and from the model's fact table
 	model                    *model
 	index                    *index
 	snapshot, empty          bool
 	inflated, partial, stale bool
 	read                     reading
-	derived                  []*table // their columns come from their snapshots, by the join's key in the index
+	derived                  []*table   // their columns come from their snapshots, by the join's key in the index
+	segments                 []*segment // those that are read
+	tally                    tally
 }
 
 type forcing int
@@ -60,44 +67,60 @@ type outcome struct {
 
 const noRealization = "No realization found"
 
-// route answers a query at this moment, and leaves no trace.
-func (p *Project) route(sql string, force forcing) outcome {
+// asking is how a query is sent.
+type asking struct {
+	force forcing
+	rest  bool
+	// uncached passes the result cache by, and traceless leaves nothing in it.
+	uncached, traceless bool
+}
+
+// route answers a query at this moment, and leaves no trace in history.
+func (p *Project) route(sql string, how asking) outcome {
 	k, st := p.kylin, p.read(sql)
 	if st.err != "" {
 		return failure("Syntax error", st.err)
 	}
-	o := outcome{Answer: Answer{Engine: "CONSTANTS", ReadAt: k.now, Duration: k.costs.IndexHit}}
-	scans, missed := p.match(st)
+	var scans []scan
+	missed := st.branches != nil || how.force == forcedToPushdown
+	if !missed {
+		scans, missed = p.match(st)
+	}
 	switch {
-	case missed && force == forcedToIndex:
+	case missed && how.force == forcedToIndex:
 		return failure("Other error", quoteSQL(noRealization+" for OlapContext", sql))
-	case missed || force == forcedToPushdown:
-		scans = collect(st.needs, func(n *need) scan { return scan{need: n, read: k.readingAt(k.now)} })
-		var tables []Table
-		for _, n := range st.needs {
-			tables = append(tables, collect(n.tables(), func(t *table) Table { return t.Table })...)
-			o.scannedRows += n.fact.Rows / prunedTo
-			o.scannedBytes += n.fact.Bytes / prunedTo
+	case missed:
+		if !how.traceless {
+			st.listFiles()
 		}
-		o.Engine, o.Duration = "HIVE", k.costs.Pushdown(sql, tables)
-		if force == unforced {
+		o := p.pushDown(st, sql, how.rest)
+		if how.force == unforced && o.Err == "" {
 			o.errorType = noRealization
 		}
-		if k.faults.TimeOutQuery != nil && k.faults.TimeOutQuery(sql) {
-			o = failure("Other error", "The query exceeds the set time limit of 300s. Current step: Collecting dataset of push-down.")
-			o.Duration = 300 * time.Second
-			return o
+		return o
+	}
+	o := outcome{Answer: Answer{Engine: "CONSTANTS", ReadAt: k.now, Duration: k.costs.IndexHit}}
+	for i := range scans {
+		o.judge(&scans[i])
+		o.include(scans[i])
+	}
+	today := k.today()
+	if st.clock && !how.uncached && o.Engine == "NATIVE" {
+		if today = p.cachedDay(sql, scans, !how.traceless); !today.Equal(k.today()) {
+			o.wrongFrom(k.midnightAfter(today))
 		}
 	}
-	for _, s := range scans {
-		o.include(s)
-	}
-	o.Rows = st.rows(scans)
+	o.Rows = st.rows(scans, today)
 	return o
 }
 
-// prunedTo makes what a pushdown scans a floor for the table's size: it reads one part in so many.
-const prunedTo = 4
+func (st *statement) listFiles() {
+	for _, n := range st.needs {
+		for _, t := range n.tables() {
+			t.list()
+		}
+	}
+}
 
 func failure(errorType, message string) outcome {
 	return outcome{Answer: Answer{Err: message}, errorType: errorType, scannedRows: -1, scannedBytes: -1}
@@ -108,6 +131,7 @@ func (o *outcome) include(s scan) {
 	if s.index == nil && !s.snapshot {
 		return
 	}
+	s.segments, s.tally = nil, tally{} // history keeps the scan
 	o.Engine, o.realizations = "NATIVE", append(o.realizations, s)
 	if s.read.at.Before(o.ReadAt) {
 		o.ReadAt = s.read.at
@@ -122,131 +146,34 @@ func (o *outcome) include(s scan) {
 	}
 }
 
-// match meets every need without the source, or none: indexes and pushdown are never mixed.
-func (p *Project) match(st *statement) (scans []scan, missed bool) {
-	for _, n := range st.needs {
-		s, found := p.bestScan(n)
-		if !found {
-			return nil, true
+// judge works out what a scan reads, and how that differs from the source.
+func (o *outcome) judge(s *scan) {
+	parts := s.rooted.partitions()
+	a := s.rooted.intake(s.rooted.columns).audit(parts)
+	if s.snapshot {
+		a.compare(Difference{}, parts, s.read.load, nil)
+	} else {
+		for _, each := range s.model.deciding(s.segments) {
+			a.segment(s.model, each, each.data[s.index], parts, s.derived)
 		}
-		s.stale = !s.empty && slices.ContainsFunc(n.tables(), func(t *table) bool { return t.changedSince(s.readOf(t)) })
-		scans = append(scans, s)
+		a.miss(Difference{Model: s.model.name}, s.model.uncovered(s.segments, parts))
 	}
-	return scans, false
-}
-
-func (n *need) fitsSnapshot() bool { return len(n.edges) == 0 && n.fact.snapshot != nil }
-
-func (p *Project) bestScan(n *need) (best scan, found bool) {
-	if n.fitsSnapshot() {
-		return scan{need: n, snapshot: true, read: *n.fact.snapshot}, true
+	for _, d := range a.differences {
+		o.wrongFrom(d.Since)
 	}
-	for _, m := range p.models {
-		rooted := n.rootedAt(m.fact)
-		if !m.serving() || !m.serves(rooted) {
-			continue
-		}
-		if s, ok := m.scan(rooted); ok && (!found || s.index != nil && cheaper(s.index, best.index)) {
-			best, found = s, true
-		}
-	}
-	best.need = n
-	return best, found
-}
-
-// scan looks for an index that is built in all the segments that the query's dates leave.
-// It never asks whether those segments cover the dates.
-func (m *model) scan(n *need) (scan, bool) {
-	ready, asked := m.readySegments(), n.spanOf(m.partitionColumn)
-	segments := keep(ready, func(s *segment) bool { return s.overlaps(asked) })
-	s := scan{need: n, model: m}
-	if len(segments) == 0 {
-		s.empty, s.partial = true, true
-		return s, len(ready) > 0
-	}
-	wanted := m.translate(n)
-	built := func(ix *index) bool { return allHold(segments, ix) }
-	if s.index = m.cheapest(wanted, built); s.index == nil {
-		var keyed layout
-		keyed, s.derived = m.byKeys(wanted)
-		s.index = m.cheapest(keyed, built)
-	}
-	if s.index == nil {
-		if strings.Contains(m.property("kylin.query.index-match-rules"), "use-vacant-indexes") {
-			s.index, s.derived, s.read = m.cheapest(wanted, anyIndex), nil, m.project.kylin.readingAt(m.project.kylin.now)
-		}
-		s.empty, s.partial = true, true
-		return s, s.index != nil
-	}
-	// Loads change the newest rows, so the last segment decides how fresh the answer is.
-	first, last := segments[0], segments[len(segments)-1]
-	s.read = last.data[s.index]
-	s.partial = m.filter != "" || len(holes(segments)) > 0 ||
-		asked.from != allTime.from && asked.from < first.from || asked.to != allTime.to && asked.to > last.to
-	s.inflated = slices.ContainsFunc(m.edges, func(e edge) bool {
-		return n.follow(e.route) == nil && e.table.at(s.read).repeatedKeys
-	})
-	return s, true
-}
-
-// byKeys replaces the dimensions of joined tables that have a snapshot, whoever made it, with the keys of their joins.
-func (m *model) byKeys(l layout) (keyed layout, derived []*table) {
-	for _, e := range slices.Backward(m.edges) {
-		others := keep(l.dimensions, func(column string) bool { return aliasOf(column) != e.alias })
-		if e.table.snapshot != nil && len(others) < len(l.dimensions) {
-			l.dimensions, derived = slices.Concat(others, e.foreign), append(derived, e.table)
-		}
-	}
-	return l, derived
-}
-
-func (s scan) readOf(t *table) reading {
-	if slices.Contains(s.derived, t) {
-		return *t.snapshot
-	}
-	return s.read
-}
-
-// fromDimension are the functions that need no measure when their column is a dimension of the index.
-var fromDimension = words("MIN MAX COUNT_DISTINCT")
-
-func (m *model) cheapest(wanted layout, usable func(*index) bool) (best *index) {
-	idOf := func(column string) int {
-		if id, known := m.columnIDs[column]; known {
-			return id
-		}
-		return -1
-	}
-	columns := collect(wanted.dimensions, idOf)
-	either := collect(wanted.measures, func(each measure) [2]int {
-		ids := [2]int{-1, -1}
-		if i := slices.Index(m.measures, each); i >= 0 {
-			ids[0] = firstMeasureID + i
-		}
-		if fromDimension[each.function] {
-			ids[1] = idOf(each.column)
-		}
-		return ids
-	})
-	for _, ix := range m.indexes {
-		lacks := func(ids [2]int) bool {
-			return !slices.Contains(ix.columns, ids[0]) && !slices.Contains(ix.columns, ids[1])
-		}
-		if ix.detail == wanted.detail && cheaper(ix, best) && containsAll(ix.columns, columns) &&
-			!slices.ContainsFunc(either, lacks) && usable(ix) {
-			best = ix
-		}
-	}
-	return best
-}
-
-// digest folds in all that a result depends on.
-func (s scan) digest(sum uint64) uint64 {
-	for _, t := range s.need.tables() {
-		sum = mix(sum + uint64(t.at(s.readOf(t)).load))
+	if s.rooted != s.need && a.differences == nil { // pushdown counts from the first table in FROM
+		a = s.need.intake(s.need.columns).audit(s.need.partitions())
 	}
 	if s.inflated || s.partial {
-		sum = mix(sum)
+		o.wrongFrom(cmp.Or(s.read.at, o.ReadAt))
+		a.content++
 	}
-	return sum
+	s.partial = s.partial || slices.ContainsFunc(a.differences, func(d Difference) bool { return d.Missing })
+	s.tally, o.Differences = a.tally, append(o.Differences, a.differences...)
+}
+
+func (o *outcome) wrongFrom(since time.Time) {
+	if !o.Wrong || since.Before(o.WrongSince) {
+		o.Wrong, o.WrongSince = true, since
+	}
 }

@@ -24,6 +24,8 @@ type ModelSpec struct {
 	// A model with a PartitionColumn has the given Segments. Any other has one full-load segment.
 	PartitionColumn string
 	Segments        []Range
+	// PartitionFormat defaults to that of the fact table.
+	PartitionFormat string
 	// Loaded is when its data was read, by default now. The data is the source's present version.
 	Loaded          time.Time
 	Offline, Broken bool
@@ -71,6 +73,7 @@ func (p *Project) AddModel(spec ModelSpec) []int64 {
 	loaded := p.kylin.readingAt(p.kylin.orNow(spec.Loaded))
 	m.created, m.modified, m.online, m.broken = loaded.at, loaded.at, !spec.Offline, spec.Broken
 	m.filter, m.partitionColumn = spec.Filter, strings.ToUpper(spec.PartitionColumn)
+	m.partitionFormat = cmp.Or(spec.PartitionFormat, m.fact.PartitionFormat, isoDay)
 	maps.Copy(m.overrides, spec.Overrides)
 	for _, j := range spec.Joins {
 		t := p.table(j.Table)
@@ -128,7 +131,7 @@ func (m *model) install(spec IndexSpec) int64 {
 		if !spec.Unbuilt && !containsAll(spec.MissingFrom, []int{i}) {
 			s.flat.at = cmp.Or(s.flat.at, s.created)
 			s.data[ix], s.lastBuilt = s.flat, later(s.lastBuilt, s.flat.at)
-			s.flatWidth, s.sourceRows, s.sourceBytes = len(m.flatColumns()), m.fact.at(s.flat).rows, m.fact.Bytes
+			m.noteRead(s, s.flat)
 		}
 	}
 	return ix.id

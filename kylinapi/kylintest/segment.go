@@ -2,18 +2,19 @@ package kylintest
 
 import (
 	"cmp"
-	"maps"
 	"slices"
 	"time"
 )
 
 type segment struct {
 	span
+	wall               span // the same range in wall times
 	id                 string
 	created, lastBuilt time.Time
 	ready              bool
-	inconsistent       bool // its indexes read the source at different times
-	replaces           *segment
+	inconsistent       bool       // its indexes read the source at different times
+	stripped           bool       // it has had indexes deleted, which leaves its flat table
+	replaces           []*segment // one for a refresh, more for a merge
 	data               map[*index]reading
 	flat               reading // the flat table that the last read of the source saved
 	flatWidth          int
@@ -23,7 +24,7 @@ type segment struct {
 
 func (m *model) addSegment(s span) *segment {
 	k := m.project.kylin
-	added := &segment{span: s, id: k.newID(), created: k.now, data: map[*index]reading{}}
+	added := &segment{span: s, wall: m.wall(s), id: k.newID(), created: k.now, data: map[*index]reading{}}
 	m.segments = append(m.segments, added)
 	slices.SortStableFunc(m.segments, func(a, b *segment) int { return cmp.Compare(a.from, b.from) })
 	return added
@@ -31,6 +32,9 @@ func (m *model) addSegment(s span) *segment {
 
 func (m *model) removeSegment(s *segment) {
 	m.segments = keep(m.segments, func(other *segment) bool { return other != s })
+	if s.ready {
+		m.signature++
+	}
 }
 
 func (s *segment) name() string {
@@ -59,6 +63,7 @@ func (m *model) inconsistentSegments() int {
 }
 
 func holes(segments []*segment) (gaps []span) {
+	segments = keep(segments, func(s *segment) bool { return s.replaces == nil })
 	for i := 1; i < len(segments); i++ {
 		if segments[i-1].to < segments[i].from {
 			gaps = append(gaps, span{segments[i-1].to, segments[i].from})
@@ -79,9 +84,11 @@ func (s *segment) status() string {
 
 func (m *model) displayStatus(s *segment) string {
 	switch {
+	case len(s.replaces) > 1:
+		return "MERGING"
 	case s.replaces != nil:
 		return "REFRESHING"
-	case slices.ContainsFunc(m.segments, func(other *segment) bool { return other.replaces == s }):
+	case m.locked(s):
 		return "LOCKED"
 	case m.busy(s):
 		return "LOADING"
@@ -91,6 +98,11 @@ func (m *model) displayStatus(s *segment) string {
 	return "ONLINE"
 }
 
+// locked reports whether a refresh or a merge is to replace the segment.
+func (m *model) locked(s *segment) bool {
+	return slices.ContainsFunc(m.segments, func(other *segment) bool { return slices.Contains(other.replaces, s) })
+}
+
 // busy reports whether an unfinished job, even a failed or paused one, holds the segment's range.
 func (m *model) busy(s *segment) bool {
 	return slices.ContainsFunc(m.unfinishedJobs(), func(j *job) bool {
@@ -98,41 +110,54 @@ func (m *model) busy(s *segment) bool {
 	})
 }
 
+func (m *model) savesFlatTables() bool {
+	return m.property("kylin.engine.persist-flattable-enabled") != "false"
+}
+
 // dataFor says what a new index in the segment would be built from: an index that covers it, else the flat table.
 // It returns false if the source has to be read.
-func (s *segment) dataFor(ix *index, modelWidth int) (data reading, found bool) {
-	if s.flatWidth == modelWidth && !s.inconsistent && len(s.data) > 0 {
+func (m *model) dataFor(s *segment, ix *index, width int) (data reading, found bool) {
+	flat := s.flatWidth == width && (len(s.data) > 0 || s.stripped) && m.savesFlatTables()
+	if flat && !s.inconsistent {
 		return s.flat, true
 	}
 	for parent, read := range s.data {
-		if parent.covers(ix.content) && (!found || read.at.Before(data.at)) {
+		if parent.covers(ix.content) && (!found || read.load < data.load || read.load == data.load && read.at.Before(data.at)) {
 			data, found = read, true
 		}
 	}
-	if !found && s.flatWidth == modelWidth && len(s.data) > 0 {
+	if !found && flat {
 		return s.flat, true
 	}
 	return data, found
 }
 
-// fill builds indexes into a segment, from the source as it was at the given reading where that is needed.
-func (m *model) fill(s *segment, indexes []*index, source reading, end time.Time) {
-	width, built := len(m.flatColumns()), map[*index]reading{}
-	readSource := false
+// fill builds indexes into a segment. Those that are not derived from its own data get the source at the given reading.
+func (m *model) fill(s *segment, indexes []*index, derived map[*index]reading, source reading, end time.Time) {
+	held, readSource := len(s.data), false
 	for _, ix := range indexes {
-		data, found := s.dataFor(ix, width)
+		data, found := derived[ix]
 		if !found {
 			data, readSource = source, true
 		}
-		built[ix] = data
+		s.data[ix] = data
 	}
 	if readSource {
-		s.inconsistent = len(s.data) > 0
-		s.flat, s.flatWidth = source, width
-		s.sourceRows, s.sourceBytes = m.fact.at(source).rows, m.fact.Bytes
+		// Kylin warns only when it finds a flat table that it cannot use.
+		s.inconsistent = held > 0 && m.savesFlatTables()
+		m.noteRead(s, source)
 	}
-	maps.Copy(s.data, built)
 	s.ready, s.lastBuilt = true, end
+}
+
+func (m *model) noteRead(s *segment, source reading) {
+	if s.flat, s.flatWidth, s.sourceRows = source, 0, 0; m.savesFlatTables() {
+		s.flatWidth = len(m.flatColumns())
+	}
+	for _, p := range m.loaded(s.wall, m.fact.partitions()) {
+		s.sourceRows += m.fact.rowsUpTo(p.at(source.load), anyKey)
+	}
+	s.sourceBytes = int64(float64(s.sourceRows) * m.fact.rowBytes)
 }
 
 // snapshotLookups freezes the model's joined tables for everyone, unless its settings say not to.

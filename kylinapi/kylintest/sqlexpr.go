@@ -14,13 +14,14 @@ const (
 	subqueryNode
 )
 
-// node is an expression. Only AND, OR and comparisons have precedence: nothing is ever evaluated.
+// node is an expression. Only AND, OR and comparisons have precedence.
 type node struct {
 	kind     nodeKind
 	text     string
 	path     []string
 	args     []*node
 	distinct bool
+	typed    bool // a literal such as DATE '...'
 	sub      *selection
 }
 
@@ -136,8 +137,9 @@ func (p *parser) operand() *node {
 	case p.take("("):
 		return p.parenthesised()
 	case p.take("{"): // a JDBC escape, such as {fn ...} or {d '...'}
-		p.next()
+		escape := p.next().text
 		inner := p.expression()
+		inner.typed = escape != "FN"
 		p.expect("}")
 		return inner
 	case p.take("CASE"):
@@ -147,7 +149,9 @@ func (p *parser) operand() *node {
 		return operator("INTERVAL", amount, &node{text: p.name()})
 	case t.kind == wordToken && p.peek(1).kind == stringToken && !reserved[keyword]: // DATE '...'
 		p.next()
-		return p.operand()
+		typed := p.operand()
+		typed.typed = dateTypes[keyword]
+		return typed
 	case p.keyword(1) == "(" && (p.atName() || keyword == "LEFT" || keyword == "RIGHT"):
 		return p.call()
 	}

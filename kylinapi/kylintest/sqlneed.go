@@ -7,14 +7,22 @@ import (
 	"math"
 	"slices"
 	"strings"
-	"time"
 )
 
 // need is what one scan in a statement asks of a model: a join graph, and a layout on it.
 type need struct {
 	graph
 	layout
-	spans map[string]span // the dates that filters leave, by column
+	conditions []*node  // all hold
+	columns    []string // all that it reads
+}
+
+// partitions lists those of the fact table in which the conditions may find rows.
+func (n *need) partitions() []*partition {
+	if !n.fact.partitioned() {
+		return n.fact.odd
+	}
+	return n.fact.matching(filterOn(n.fact.shortName()+"."+n.fact.PartitionColumn, n.conditions...))
 }
 
 // span is a half-open range of epoch milliseconds.
@@ -50,7 +58,7 @@ func (d *draft) needs(groups, results []*node, detail bool) []*need {
 		d.tables[1].join = "LEFT"
 	}
 	used := slices.Concat(groups, results, d.conditions)
-	n := &need{graph: graph{fact: d.tables[0].table}, layout: layout{detail: detail}, spans: map[string]span{}}
+	n := &need{graph: graph{fact: d.tables[0].table}, layout: layout{detail: detail}}
 	for _, t := range d.tables[1:] {
 		if !d.join(n, t) {
 			return collect(d.tables, func(t draftTable) *need { return t.rowsOf(used) })
@@ -77,12 +85,15 @@ func (d *draft) needs(groups, results []*node, detail bool) []*need {
 		})
 	}
 	for _, condition := range d.conditions {
-		n.narrow(condition)
 		for _, column := range plainColumns(condition) {
 			strength[column] = max(strength[column], filterStrength(condition))
 		}
 	}
 	n.order(strength)
+	n.conditions, n.columns = d.conditions, slices.Clone(n.dimensions)
+	for _, m := range n.measures {
+		n.columns = append(n.columns, m.inputs()...)
+	}
 	return []*need{n}
 }
 
@@ -99,6 +110,7 @@ func (t draftTable) rowsOf(used []*node) *need {
 		})
 	}
 	n.order(columns)
+	n.columns = n.dimensions
 	return n
 }
 
@@ -159,7 +171,7 @@ func (n *need) addMeasures(call *node) {
 	case plainColumns(arg) == nil:
 		return // COUNT_ALL, which every aggregate index has, answers it
 	case arg.kind != columnNode:
-		m.expression = arg.String()
+		m.expression, m.reads = arg.String(), strings.Join(plainColumns(arg), " ")
 		m.column = fmt.Sprintf("%s.CC_AUTO_%X", n.fact.shortName(), uint32(hash(0, m.expression)))
 	}
 	functions := []string{m.function}
@@ -176,43 +188,4 @@ func (n *need) addMeasures(call *node) {
 			n.measures = append(n.measures, m)
 		}
 	}
-}
-
-// narrow notes a comparison of a column with dates, by which segments are pruned.
-func (n *need) narrow(c *node) {
-	if c.kind != operatorNode || len(c.args) < 2 || c.args[0].kind != columnNode {
-		return
-	}
-	low, lowOK := dayOf(c.args[1])
-	high, highOK := dayOf(c.args[len(c.args)-1])
-	if !lowOK || !highOK {
-		return
-	}
-	left := allTime
-	switch c.text {
-	case "=", "BETWEEN":
-		left = span{low.from, high.to}
-	case ">=":
-		left.from = low.from
-	case ">":
-		left.from = low.to
-	case "<=":
-		left.to = low.to
-	case "<":
-		left.to = low.from
-	}
-	before := n.spanOf(c.args[0].text)
-	n.spans[c.args[0].text] = span{max(before.from, left.from), min(before.to, left.to)}
-}
-
-func (n *need) spanOf(column string) span {
-	if s, ok := n.spans[column]; ok {
-		return s
-	}
-	return allTime
-}
-
-func dayOf(literal *node) (span, bool) {
-	day, err := time.Parse(time.DateOnly, strings.Trim(literal.text, "'"))
-	return span{day.UnixMilli(), day.AddDate(0, 0, 1).UnixMilli()}, err == nil
 }

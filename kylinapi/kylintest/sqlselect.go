@@ -3,6 +3,7 @@ package kylintest
 // selection is one SELECT, with the others of its UNION.
 type selection struct {
 	distinct, limited bool
+	limit             string
 	items             []selectItem
 	from              []fromItem
 	where, having     *node
@@ -162,6 +163,9 @@ func (p *parser) query() *selection {
 	}
 	if p.take("ORDER", "BY") {
 		s.orderBy = p.ordering()
+	}
+	if p.keyword(0) == "LIMIT" {
+		s.limit = p.peek(1).text
 	}
 	for p.takeAny("LIMIT", "OFFSET") != "" || p.take("FETCH", "FIRST") || p.take("FETCH", "NEXT") {
 		s.limited = true

@@ -2,7 +2,9 @@ package kylintest
 
 import (
 	"fmt"
+	"math"
 	"strconv"
+	"time"
 )
 
 // resultForm picks out the statements whose rows mean something.
@@ -19,12 +21,14 @@ const (
 type statement struct {
 	err           string
 	needs         []*need
+	branches      []*branch // in their place, for a fingerprint
+	clock         bool      // it reads today's date
 	form          resultForm
 	width, height int
 	digest        uint64 // the same for texts that differ in comments, spacing, case or quoting
 }
 
-const maxCachedStatements = 20_000
+const maxCachedStatements, maxCachedBytes = 20_000, 4 << 20
 
 // read parses and binds a SQL text, or recalls having done so.
 func (p *Project) read(sql string) *statement {
@@ -35,8 +39,9 @@ func (p *Project) read(sql string) *statement {
 	if refused := attempt(func() { st.read(p, sql) }); refused != nil {
 		st = &statement{err: quoteSQL(refused.message, sql)}
 	}
-	if len(p.statements) >= maxCachedStatements {
+	if p.statementBytes += len(sql); len(p.statements) >= maxCachedStatements || p.statementBytes > maxCachedBytes {
 		clear(p.statements)
+		p.statementBytes = len(sql)
 	}
 	p.statements[sql] = st
 	return st
@@ -50,6 +55,14 @@ func quoteSQL(message, sql string) string {
 func (st *statement) read(p *Project, sql string) {
 	tokens := lex(sql)
 	s := parse(tokens)
+	if isLook(tokens) {
+		st.branches, st.height = p.branches(s), math.MaxInt
+		if limit, ok := wholeNumber(s.limit); ok {
+			st.height = int(limit)
+		}
+		st.width = len(st.branches[0].items)
+		return
+	}
 	b := binder{project: p}
 	b.answerApart(s, nil)
 	st.needs, st.width, st.height = b.needs, len(s.items), 3
@@ -57,6 +70,7 @@ func (st *statement) read(p *Project, sql string) {
 		st.height = 1
 	}
 	for _, t := range tokens {
+		st.clock = st.clock || t.kind == wordToken && clockFunctions[t.text]
 		if t.text != ";" {
 			st.digest = hash(st.digest, t.text)
 		}
@@ -81,23 +95,26 @@ func isCountAll(n *node) bool {
 }
 
 // rows makes up a result that depends only on the statement and on the data that answered it.
-func (st *statement) rows(scans []scan) [][]string {
+func (st *statement) rows(scans []scan, today time.Time) [][]string {
 	seed := st.digest
+	if st.clock {
+		seed += uint64(today.Unix())
+	}
 	for _, s := range scans {
-		if s.empty {
+		if s.tally.rows == 0 && st.form == arbitraryRows {
 			return [][]string{}
 		}
-		seed = s.digest(seed)
+		seed = mix(seed + s.tally.digest())
 	}
-	if st.form != arbitraryRows {
+	if st.form != arbitraryRows && len(scans) > 0 {
 		s := scans[0]
 		switch data := s.need.fact.at(s.read); {
 		case st.form == rowCount && s.inflated:
-			return [][]string{{strconv.FormatInt(data.rows*2, 10)}}
+			return [][]string{{strconv.FormatInt(s.tally.rows*2, 10)}}
 		case st.form == rowCount:
-			return [][]string{{strconv.FormatInt(data.rows, 10)}}
+			return [][]string{{strconv.FormatInt(s.tally.rows, 10)}}
 		case st.form == groupCount:
-			return [][]string{{strconv.FormatInt(s.need.groups(s.need.dimensions, data.rows), 10)}}
+			return [][]string{{strconv.FormatInt(s.need.groups(s.need.dimensions, s.tally.rows), 10)}}
 		case !data.repeatedKeys:
 			return [][]string{}
 		}

@@ -21,6 +21,18 @@ type Table struct {
 	RepeatedKeys bool
 	// Sampled says that Kylin has statistics for the table.
 	Sampled bool
+	// Storage defaults to Parquet for a table with Partitions, a PartitionFormat or a Key.
+	Storage Storage
+	// Partitions are the days or months that have rows at first, by their dates in their own zone. They share Rows evenly.
+	// With neither these nor a PartitionFormat, the table is in one piece, and its PartitionColumn is NULL.
+	Partitions Range
+	// PartitionFormat is yyyy-MM-dd, yyyyMMdd, yyyy/MM/dd, yyyy-MM or yyyyMM.
+	// It defaults to the first, or to the second for an integer column.
+	PartitionFormat string
+	// SubPartitionColumn, such as the hour, divides each partition. Each file then stands for one of its values.
+	SubPartitionColumn string
+	// Key is an integer column of an unpartitioned table that numbers its rows from 1.
+	Key string
 }
 
 // Column is a column of a table.
@@ -32,6 +44,9 @@ type Column struct {
 	Cardinality int64
 	// DeterminedBy names a column of the table beside which this one adds no groups, as a city determines its country.
 	DeterminedBy string
+	// References names a table, added earlier, whose Key this column holds. New rows use its highest key of that moment.
+	// Any other integer column has the values from 1 to its Cardinality.
+	References string
 }
 
 const maxSampledRows = 20_000_000
@@ -43,11 +58,23 @@ type table struct {
 	snapshot    *reading
 	snapshotBy  string
 	modified    time.Time
+
+	project       *Project
+	calendar      *calendar    // nil if it is not partitioned
+	dated         []*partition // in order
+	odd           []*partition // NULL and junk, or all of an unpartitioned table
+	partitionRows int64
+	rowBytes      float64
+	files         uint64 // ever written
+	listing       *listing
+	dropped       bool
+	lost          []string // columns that the source no longer has
 }
 
 // version is a table's data from one load to the next.
 type version struct {
 	load         int
+	at           time.Time
 	rows         int64
 	repeatedKeys bool
 }
@@ -56,9 +83,13 @@ type version struct {
 type reading struct {
 	at   time.Time
 	load int
+	// joinedLag is by how many loads the joined tables were older, as their snapshots can be.
+	joinedLag int
+	// merged has the readings of a merged segment's parts. The fields above are then those of the oldest.
+	merged *[]piece
 }
 
-func (k *Kylin) readingAt(t time.Time) reading { return reading{t, k.loads} }
+func (k *Kylin) readingAt(t time.Time) reading { return reading{at: t, load: k.loads} }
 
 // AddTable loads a table into the project.
 func (p *Project) AddTable(t Table) {
@@ -70,7 +101,10 @@ func (p *Project) AddTable(t Table) {
 	t.Rows = cmp.Or(t.Rows, 1_000_000)
 	t.Bytes = cmp.Or(t.Bytes, t.Rows*100)
 	t.Columns = collect(t.Columns, Column.withDefaults)
-	added := &table{Table: t, versions: []version{{0, t.Rows, t.RepeatedKeys}}, modified: p.kylin.now}
+	t.Key, t.SubPartitionColumn = strings.ToUpper(t.Key), strings.ToUpper(t.SubPartitionColumn)
+	added := &table{Table: t, project: p, modified: p.kylin.now, rowBytes: float64(t.Bytes) / float64(t.Rows)}
+	added.layOut()
+	added.versions = []version{{0, p.kylin.now, added.Rows, t.RepeatedKeys}}
 	if t.Sampled {
 		added.sample(maxSampledRows)
 	}
@@ -79,16 +113,14 @@ func (p *Project) AddTable(t Table) {
 }
 
 func (c Column) withDefaults() Column {
-	return Column{strings.ToUpper(c.Name), cmp.Or(c.Type, "varchar(4096)"), cmp.Or(c.Cardinality, 100), strings.ToUpper(c.DeterminedBy)}
+	return Column{strings.ToUpper(c.Name), cmp.Or(c.Type, "varchar(4096)"), cmp.Or(c.Cardinality, 100), strings.ToUpper(c.DeterminedBy), c.References}
 }
 
 // Load changes a table's data, so that what was built from it is stale. With no rows added it is an update in place.
+// In a partitioned table it rewrites the newest partition.
 func (p *Project) Load(table string, addedRows int64) {
 	defer p.kylin.enter().Unlock()
-	t := p.table(table)
-	t.Bytes += int64(float64(t.Bytes) / float64(max(t.Rows, 1)) * float64(addedRows))
-	t.Rows += addedRows
-	p.kylin.newVersion(t)
+	p.table(table).reload(addedRows)
 }
 
 // SetRepeatedKeys is a load that brings repeated keys into a table, or removes them.
@@ -96,7 +128,16 @@ func (p *Project) SetRepeatedKeys(table string, repeated bool) {
 	defer p.kylin.enter().Unlock()
 	t := p.table(table)
 	t.RepeatedKeys = repeated
-	p.kylin.newVersion(t)
+	t.reload(0)
+}
+
+// AppendRepeatedKeys adds a file that repeats a key to an unpartitioned table. Spark's old listing misses it.
+func (p *Project) AppendRepeatedKeys(name string) {
+	p.change(name, "", func(t *table, _ *partition, d *data) *data {
+		t.RepeatedKeys = true
+		d.seed, d.files = mix(d.seed+t.salt()), append(d.files, t.newFile(0))
+		return d
+	})
 }
 
 // Table returns a table as it is now.
@@ -113,7 +154,7 @@ func (t *table) public() Table {
 
 func (k *Kylin) newVersion(t *table) {
 	k.loads++
-	t.versions = append(t.versions, version{k.loads, t.Rows, t.RepeatedKeys})
+	t.versions = append(t.versions, version{k.loads, k.now, t.Rows, t.RepeatedKeys})
 }
 
 func (t *table) at(r reading) version {

@@ -22,6 +22,7 @@ type reply struct {
 	header http.Header
 	body   []byte
 	fault  Fault
+	takes  time.Duration // to run its query
 }
 
 // exchange takes a request through the faults and the server.
@@ -52,7 +53,9 @@ func (k *Kylin) exchange(r *http.Request) *reply {
 		}
 	}
 
-	c.serve()
+	if c.serve(); k.wait != nil && out.takes > 0 {
+		k.wait(out.takes)
+	}
 	if len(out.body) >= gzipFrom && c.accept == v4 && strings.Contains(r.Header.Get("Accept-Encoding"), "gzip") {
 		out.compress()
 	}

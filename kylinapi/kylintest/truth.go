@@ -48,6 +48,9 @@ type Segment struct {
 	Created time.Time
 	// ReadAt is when its oldest data was read from the source, and zero while it is empty.
 	ReadAt time.Time
+	// Indexes counts those that it holds, and SourceRows the rows of its last read.
+	Indexes    int
+	SourceRows int64
 }
 
 // Snapshot is a frozen copy of a lookup table.
@@ -70,6 +73,10 @@ const (
 	SwitchedOffline ChangeKind = "switched offline"
 	IndexAdded      ChangeKind = "index added"
 	IndexDropped    ChangeKind = "index dropped"
+
+	ModelPartitioned      ChangeKind = "model partitioned"
+	SegmentDeleted        ChangeKind = "segment deleted"
+	SegmentIndexesDeleted ChangeKind = "segment's indexes deleted"
 )
 
 // Change is something that was done to a model.
@@ -83,6 +90,8 @@ type Change struct {
 	// neither locked nor dropped with it, could answer its queries in all its segments.
 	Index   Index
 	Covered bool
+	// Segment is the one that was deleted, or that lost indexes.
+	Segment Segment
 }
 
 func (m *model) note(c Change) {
@@ -159,11 +168,15 @@ func (m *model) publicIndex(ix *index) Index {
 	}
 }
 
-func (s *segment) public() Segment {
-	public := Segment{ID: s.id, Status: s.status(), Created: s.created}
-	if s.span != allTime {
-		public.Range = Range{time.UnixMilli(s.from).UTC(), time.UnixMilli(s.to).UTC()}
+func (s *segment) bounds() Range {
+	if s.span == allTime {
+		return Range{}
 	}
+	return Range{time.UnixMilli(s.from).UTC(), time.UnixMilli(s.to).UTC()}
+}
+
+func (s *segment) public() Segment {
+	public := Segment{ID: s.id, Range: s.bounds(), Status: s.status(), Created: s.created, Indexes: len(s.data), SourceRows: s.sourceRows}
 	for _, read := range s.data {
 		if !read.at.After(cmp.Or(public.ReadAt, read.at)) {
 			public.ReadAt = read.at
