@@ -141,6 +141,8 @@ func (r *reader) from(b *block, s span) {
 		switch k := r.kind(i); {
 		case k == joinType:
 			left = left || r.is(i, "LEFT")
+		case r.is(i, "LATERAL") && r.is(i+1, "VIEW"):
+			next = r.lateralView(b, i+2, s.hi)
 		case k == join, k == comma:
 			expectSource = true
 		case k == on, k == using:
@@ -193,6 +195,21 @@ func (r *reader) source(b *block, i int) int {
 	}
 	b.sources, b.aliases[alias] = append(b.sources, s), s
 	return next
+}
+
+// lateralView reads Hive's [OUTER] explode(…) alias AS k, v, whose commas part columns and not tables.
+func (r *reader) lateralView(b *block, i, end int) int {
+	if r.is(i, "OUTER") {
+		i++
+	}
+	if i >= end || !r.kind(i).isName() || r.kind(r.pathAt(i).hi) != opening {
+		return i
+	}
+	i = r.source(b, i)
+	for i < end && (r.kind(i) == as || r.kind(i) == comma || r.kind(i).isName()) {
+		i++
+	}
+	return i
 }
 
 // holdsQuery tells ((SELECT …) UNION (SELECT …)) from ((SELECT …) a JOIN b ON …).

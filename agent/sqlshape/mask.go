@@ -7,30 +7,38 @@ import (
 
 const ellipsis = "…"
 
+// Mask is [Names.Mask] with no names known.
+func Mask(sql string) string { return (*Names)(nil).Mask(sql) }
+
 // Mask returns a query on one line, without comments, with ? for each literal and for each list
-// of literals. Ordinals stay. The text ends in an ellipsis where it passes a limit, or where
-// broken quotes leave it unclear what is a literal.
-func Mask(sql string) string {
+// of literals. Ordinals stay. An unknown name becomes ? too if a value could stand in its place: one in
+// double quotes always, and a bare one once n knows any names. The text ends in an ellipsis where it
+// passes a limit, or where it is unclear what is a literal.
+func (n *Names) Mask(sql string) string {
+	masked, _ := n.mask(sql)
+	return masked
+}
+
+func (n *Names) mask(sql string) (masked string, shown map[string]bool) {
 	var q lexed
-	cut := q.lex(sql) != nil
-	s := q.all()
-	if q.hasBrokenQuotes() {
-		for i := s.lo; i < s.hi; i++ {
-			if q.kind(i) == text {
-				s.hi, cut = i+1, true
-			}
-		}
-	}
+	err := q.lex(sql)
+	s := q.readable()
+	cut := err != nil || s != q.all() || q.unclosed != "" && q.unclosed != "comment"
+	shown = q.shownNames(s, n)
 	var out strings.Builder
 	ordinals := q.ordinals()
 	for i := s.lo; i < s.hi; {
 		if t, previous := q.tokens[i], q.tokens[i-1]; t.start > previous.end && previous.kind != opening && t.kind != closing && t.kind != comma {
 			out.WriteByte(' ')
 		}
-		if end := q.maskedEnd(i); end > i && !ordinals[i] {
+		switch end := q.maskedEnd(i); {
+		case end > i && !ordinals[i]:
 			out.WriteByte('?')
 			i = end
-		} else {
+		case q.kind(i).isName() && !shown[q.nameAt(i)]:
+			out.WriteByte('?')
+			i++
+		default:
 			out.WriteString(q.text(i))
 			i++
 		}
@@ -38,7 +46,7 @@ func Mask(sql string) string {
 	if cut {
 		out.WriteString(" " + ellipsis)
 	}
-	return oneLine(out.String())
+	return oneLine(out.String()), shown
 }
 
 // maskedEnd is like literalEnd, but takes in the literals that follow the first one in an IN list.
@@ -50,17 +58,6 @@ func (q *lexed) maskedEnd(i int) int {
 		}
 	}
 	return end
-}
-
-// hasBrokenQuotes spots 'O'Brien', 'O\'Brien' and a missing quote, after which literals read as SQL.
-func (q *lexed) hasBrokenQuotes() bool {
-	for i := 1; i < len(q.tokens)-1; i++ {
-		t, next := q.tokens[i], q.tokens[i+1]
-		if t.kind == text && next.start == t.end && next.kind.isName() || q.text(i) == `\` {
-			return true
-		}
-	}
-	return q.unclosed != "" && q.unclosed != "comment"
 }
 
 // ordinals returns the indexes of the column positions in GROUP BY and ORDER BY lists.

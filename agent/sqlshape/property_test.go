@@ -102,7 +102,7 @@ func TestNoLiteralSurvivesMasking(t *testing.T) {
 		sql := spell(t, template(t))
 		message := fmt.Sprintf(rapid.SampledFrom([]string{
 			`Error while executing SQL "%s": Can't cast 'Smith'`, "It's too slow\nwhile executing SQL: \"%s\"", "Can't plan %s",
-			"Failed\n== SQL ==\n%s\n---^^^", `Error while executing SQL "%[1]s": no model while executing SQL: "%[1]s"`, `Can't plan '%s'`,
+			"Bad value Smith in %s", "Failed\n== SQL ==\n%s\n---^^^", `Error while executing SQL "%[1]s": no model while executing SQL: "%[1]s"`, `Can't plan '%s'`,
 		}).Draw(t, "message"), sql)
 		// Kylin cuts long messages short. A cut secret is no longer found, so the test looks for its first half.
 		cut := message[:rapid.IntRange(0, len(message)).Draw(t, "cut")]
@@ -133,7 +133,7 @@ func FuzzQuery(f *testing.F) {
 // Random bytes seldom spell a keyword, so this reaches more of the readers than fuzzing does.
 func TestAnyOrderOfWordsIsRead(t *testing.T) {
 	words := strings.Fields(`select from where with as ( ( ) ) , . ; * - = < in between and or not is distinct null a a.b t on using join left union
-		group by order limit 1 'x' '2026-12-01' 202612 case end ? date cast( interval day current_date now() floor( date_trunc( timestampadd( date_sub( substr( convert( sum( count( approx_x( rows top having values {d }`)
+		group by order limit 1 'x' '2026-12-01' 202612 case end ? date cast( interval day current_date now() floor( date_trunc( timestampadd( date_sub( substr( convert( sum( count( approx_x( rows top having lateral view go # $$ "q" values {d }`)
 	starts := []string{"", "select ", "select a from ", "select a from t join u on ", "select a from t where ", "select a from t where a >= "}
 	rapid.Check(t, func(t *rapid.T) {
 		sql := rapid.SampledFrom(starts).Draw(t, "start") + strings.Join(rapid.SliceOfN(rapid.SampledFrom(words), 0, 20).Draw(t, "words"), " ")
@@ -141,6 +141,7 @@ func TestAnyOrderOfWordsIsRead(t *testing.T) {
 		if masked := Mask(sql); strings.Contains(masked, "'") {
 			t.Fatalf("%s became %s", sql, masked)
 		}
+		checkStatements(t, strings.ReplaceAll(sql, " ", rapid.SampledFrom([]string{" ", "\n", "\n\n"}).Draw(t, "space")))
 	})
 }
 
@@ -185,12 +186,15 @@ func FuzzMask(f *testing.F) {
 
 func FuzzStatements(f *testing.F) {
 	addSeeds(f)
-	f.Fuzz(func(t *testing.T, file string) {
-		statements, _ := Statements(file)
-		for _, s := range statements {
-			if again, err := Statements(s.SQL); err != nil || !slices.Equal(again, []Statement{{s.SQL, 1}}) {
-				t.Errorf("%q splits again into %+v, %v", s.SQL, again, err)
-			}
+	f.Add("select 1\nGO\nselect 'a\\'\n\n-- CubePriority(m)\nwith v as (select 2) select 3；(select 4)")
+	f.Fuzz(func(t *testing.T, file string) { checkStatements(t, file) })
+}
+
+func checkStatements(t fataler, file string) {
+	statements, _ := Statements(file)
+	for _, s := range statements {
+		if again, err := Statements(s.SQL); err != nil || !slices.Equal(again, []Statement{{s.SQL, 1}}) {
+			t.Fatalf("%q splits again into %+v, %v", s.SQL, again, err)
 		}
-	})
+	}
 }

@@ -22,17 +22,18 @@ func TestReadSelect(t *testing.T) {
 func TestReadTables(t *testing.T) {
 	for sql, want := range map[string]string{
 		"select 1": "",
-		`select * from a, "s"."b c" x, hive.s.d as y, A`:                                      "DB.A,S.B C,S.D",
-		"select (select 1 from a) from b where k in (select k from c) order by x, y":          "DB.A,DB.B,DB.C",
-		"select extract(year from d), trim(' ' from n) from a where x is distinct from y":     "DB.A",
-		"with a as (select * from a), v (k) as (select * from a, b) select * from v, s.v":     "DB.A,DB.B,S.V",
-		"with recursive v as (select 1 from a union all select 1 from v) select * from v":     "DB.A",
-		"select * from (with v as (select 1 from a) select * from v) x, v":                    "DB.A,DB.V",
-		"select * from ((select 1 from a) x join (b left join c on 1 = 1) on 1 = 1), d":       "DB.A,DB.B,DB.C,DB.D",
-		"select * from ((select 1 from a) union all (select 1 from b)) x":                     "DB.A,DB.B",
-		"select * from {oj a left outer join b on a.k = (select max(k) from c)}":              "DB.A,DB.B,DB.C",
-		"select * from default.order, unnest(x) as u (y), (values (1), (2)) v, date.date":     "DEFAULT.ORDER,DATE.DATE",
-		"select * from a, lateral (select 1 from b) x window w as (order by k), v as (order)": "DB.A,DB.B",
+		"select k from a lateral view explode(m) x as k, tmp_value lateral view outer explode(n) y as p, q join b on 1 = 1": "DB.A,DB.B",
+		`select * from a, "s"."b c" x, hive.s.d as y, A`:                                                                    "DB.A,S.B C,S.D",
+		"select (select 1 from a) from b where k in (select k from c) order by x, y":                                        "DB.A,DB.B,DB.C",
+		"select extract(year from d), trim(' ' from n) from a where x is distinct from y":                                   "DB.A",
+		"with a as (select * from a), v (k) as (select * from a, b) select * from v, s.v":                                   "DB.A,DB.B,S.V",
+		"with recursive v as (select 1 from a union all select 1 from v) select * from v":                                   "DB.A",
+		"select * from (with v as (select 1 from a) select * from v) x, v":                                                  "DB.A,DB.V",
+		"select * from ((select 1 from a) x join (b left join c on 1 = 1) on 1 = 1), d":                                     "DB.A,DB.B,DB.C,DB.D",
+		"select * from ((select 1 from a) union all (select 1 from b)) x":                                                   "DB.A,DB.B",
+		"select * from {oj a left outer join b on a.k = (select max(k) from c)}":                                            "DB.A,DB.B,DB.C",
+		"select * from default.order, unnest(x) as u (y), (values (1), (2)) v, date.date":                                   "DEFAULT.ORDER,DATE.DATE",
+		"select * from a, lateral (select 1 from b) x window w as (order by k), v as (order)":                               "DB.A,DB.B",
 	} {
 		if got := strings.Join(Read(sql, "db").Tables, ","); got != want {
 			t.Errorf("%s: %s, want %s", sql, got, want)

@@ -98,7 +98,7 @@ func (s *scanner) word(t *token) {
 			break
 		}
 		r, size := utf8.DecodeRuneInString(src[i:])
-		if isBlank(r) || r == '‘' {
+		if isBlank(r) || r == '‘' || r == '；' {
 			break
 		}
 		for _, c := range []byte(string(unicode.ToUpper(r))) {
@@ -118,6 +118,9 @@ func (s *scanner) nonASCII(t *token) {
 	switch r, size := utf8.DecodeRuneInString(s.src[s.pos:]); {
 	case isBlank(r):
 		t.kind = comment
+		s.pos += size
+	case r == '；':
+		t.kind, t.hash = semicolon, hashOf(";")
 		s.pos += size
 	case r == '‘': // A word processor's quotes are no SQL, but what they hold is as private.
 		s.through(t, text, size, "’", "string")

@@ -29,3 +29,37 @@ func TestStatementsNamesTheLineOfWhatIsUnclosed(t *testing.T) {
 		}
 	}
 }
+
+func TestStatementsWithoutSemicolons(t *testing.T) {
+	queries := []string{
+		"select a\n\nfrom t\n\nunion all\n\nselect\ngo\nfrom u order by 1 desc",
+		"-- CubePriority(m)\nwith v as (\n\nselect 'a；b\nGO\n')\n\nselect a from v group by a\n\nwith rollup",
+		"select a from t where b in\n\n(select b from u) and d = {d '2026-01-01'}",
+	}
+	for _, separator := range []string{"\n\n", "\n", "\r\nGO\r\n", ";\n go -- next\n", "；"} {
+		statements, err := Statements(strings.Join(queries, separator))
+		if err != nil || !slices.EqualFunc(statements, queries, func(s Statement, sql string) bool { return s.SQL == sql }) {
+			t.Errorf("%q: %+v, %v", separator, statements, err)
+		}
+	}
+	for _, second := range []string{"drop table t", "(select 1) union (select 2)"} {
+		if got, err := Statements("select a from t\n\n" + second); err != nil || len(got) != 2 || got[1] != (Statement{second, 3}) {
+			t.Errorf("%+v, %v", got, err)
+		}
+	}
+}
+
+func TestStatementsNamesTheLineOfWhatItCannotSplit(t *testing.T) {
+	for sql, want := range map[string]string{
+		`select 'Ann\'s'`:                              "write two quotes",
+		"select 'Ann\\'s';\nselect 'Bob\\'s'":          "write two quotes",
+		"select 'Smiths\\' car';\nselect 'Jones\\' x'": "write two quotes",
+		"select '5\\'';\nselect '6\\''":                "write two quotes",
+		"select a from t select b from t":              "put a semicolon",
+		"select sum(a from t\n\nselect b from t":       "parenthesis",
+	} {
+		if _, err := Statements("select 1;\n" + sql); err == nil || !strings.HasPrefix(err.Error(), "line 2: ") || !strings.Contains(err.Error(), want) {
+			t.Errorf("%s: %v", sql, err)
+		}
+	}
+}
