@@ -121,7 +121,9 @@ func (m *model) measureDesc(each measure) measureDesc {
 			f.Parameters[0] = parameter{"constant", "1"}
 		}
 	case "COUNT_DISTINCT":
-		f.ReturnType = "bitmap"
+		if f.ReturnType = "bitmap"; each.sketch {
+			f.ReturnType, f.Parameters = "hllc(10)", collect(each.inputs(), func(column string) parameter { return parameter{"column", column} })
+		}
 	case "TOP_N":
 		f.ReturnType = "topn(100, 4)"
 	case "PERCENTILE_APPROX":

@@ -1,6 +1,7 @@
 package kylintest
 
 import (
+	"cmp"
 	"fmt"
 	"strings"
 )
@@ -16,13 +17,14 @@ type queryRequest struct {
 
 type columnMeta struct {
 	Label string `json:"label"`
+	Type  string `json:"columnTypeName"`
 }
 
 // runQuery takes a failing SQL for a success.
 func runQuery(c *call) any {
 	var request queryRequest
 	c.decode(&request)
-	p, force := c.project(request.Project, Read), unforced
+	p, force := c.queryable(request.Project), unforced
 	switch {
 	case request.ForcedToIndex && request.ForcedToPushdown:
 		refuse("KE-020050001", "A query can't be forced both to an index and to pushdown.")
@@ -46,8 +48,8 @@ func runQuery(c *call) any {
 		o.Rows = o.Rows[:min(request.Limit, len(o.Rows))]
 	}
 	var columns []columnMeta
-	for i := range st.width {
-		columns = append(columns, columnMeta{fmt.Sprint("EXPR$", i)})
+	for i, label := range st.labels {
+		columns = append(columns, columnMeta{cmp.Or(label, fmt.Sprint("EXPR$", i)), "BIGINT"})
 	}
 	return struct {
 		IsException  bool          `json:"isException"`
@@ -91,7 +93,7 @@ type detectedIndex struct {
 func detectQuery(c *call) any {
 	var request queryRequest
 	c.decode(&request)
-	o := c.project(request.Project, Read).route(request.SQL, asking{force: forcedToIndex, uncached: true})
+	o := c.queryable(request.Project).route(request.SQL, asking{force: forcedToIndex, uncached: true})
 	missed := strings.HasPrefix(o.Err, noRealization)
 	if missed {
 		o.Err = ""

@@ -1,6 +1,7 @@
 package kylintest
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -36,7 +37,7 @@ func projectPermission(c *call) any {
 
 func extendedPermission(c *call) any {
 	extended := []string{}
-	if c.queryProject(NoRole).roleOf(c.account) != NoRole {
+	if c.queryProject(NoRole).mayQuery(c.account) {
 		extended = append(extended, "DATA_QUERY")
 	}
 	return struct {
@@ -52,6 +53,7 @@ type projectReply struct {
 	Description     string            `json:"description"`
 	Overrides       map[string]string `json:"override_kylin_properties"`
 	Permission      string            `json:"permission"`
+	Created         int64             `json:"create_time_utc"`
 }
 
 func listProjects(c *call) any {
@@ -59,7 +61,7 @@ func listProjects(c *call) any {
 	least := max(Read, Role(slices.Index(roleNames, c.query.Get("permission"))))
 	visible := keep(c.kylin.projects, func(p *Project) bool { return named(p.name) && p.roleOf(c.account) >= least })
 	return pageOf(c, visible, func(p *Project) projectReply {
-		return projectReply{p.id, p.name, p.settings.DefaultDatabase, "", p.settings.Overrides, roleNames[p.roleOf(c.account)]}
+		return projectReply{p.id, p.name, p.settings.DefaultDatabase, "", p.settings.Overrides, roleNames[p.roleOf(c.account)], millis(p.created)}
 	})
 }
 
@@ -108,7 +110,8 @@ func instanceInfo(c *call) any { return map[string]string{"instance.timezone": c
 
 func publicConfig(c *call) any {
 	const key = "kylin.model.suggest-model-sql-limit"
-	return fmt.Sprintf("kylin.env=PROD\n%s=%s\nkylin.web.timezone=%s\n", key, c.kylin.config[key], c.kylin.zoneName())
+	return fmt.Sprintf("kylin.env=PROD\n%s=%s\nkylin.web.timezone=%s\nkylin.security.profile=%s\n",
+		key, c.kylin.config[key], c.kylin.zoneName(), cmp.Or(c.kylin.config["kylin.security.profile"], "testing"))
 }
 
 // configLayer gives one layer of settings, never the effective values.

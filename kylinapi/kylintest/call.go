@@ -21,6 +21,7 @@ type call struct {
 	variable string
 	account  *account
 	reply    *reply
+	lags     bool // it went to a node that hears of writes late
 }
 
 func badParameter(format string, args ...any) {
@@ -103,7 +104,7 @@ func (c *call) project(name string, least Role) *Project {
 	case p.roleOf(c.account) < least:
 		denyAccess()
 	}
-	return p
+	return c.view(p)
 }
 
 func denyAccess() { refuseWith(http.StatusBadRequest, "KE-010024001", "Access is denied.") }

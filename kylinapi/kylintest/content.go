@@ -10,6 +10,7 @@ import (
 // It never changes once a revision holds it.
 type data struct {
 	rows    int64
+	repeats int64 // the rows among those that repeat key 1
 	files   []file
 	seed    uint64           // stands for every column of every row
 	edits   []edit           // changes that leave some rows or columns alone
@@ -58,7 +59,7 @@ func (d *data) clone() *data {
 	if d == nil {
 		return &data{highest: map[string]int64{}}
 	}
-	return &data{d.rows, slices.Clone(d.files), d.seed, slices.Clone(d.edits), maps.Clone(d.highest)}
+	return &data{d.rows, d.repeats, slices.Clone(d.files), d.seed, slices.Clone(d.edits), maps.Clone(d.highest)}
 }
 
 func (d *data) empty() bool { return d == nil || d.rows == 0 }
@@ -89,7 +90,7 @@ func (t *table) rowsUpTo(d *data, upTo int64) int64 {
 	case t.Key == "":
 		return d.rows
 	}
-	return max(min(d.rows, upTo), 0)
+	return max(min(d.rows-d.repeats, upTo), 0) + d.repeats
 }
 
 // content is the same for two sets of data exactly if these columns are, in the rows whose key is at most upTo.

@@ -16,6 +16,7 @@ type Difference struct {
 	// Missing says that the rows are in no segment that is read, or were lost in a merge.
 	Missing bool
 	// Since is the change to the source from which on the rows have differed.
+	// For a left join on repeated keys, which inflates queries that leave it out, it is when they were read.
 	Since time.Time
 }
 
@@ -34,11 +35,21 @@ func (p *Project) Differences() (all []Difference) {
 			for _, read := range m.readings(s) {
 				a.intake = m.intakeOf(keep(m.indexes, func(ix *index) bool { return s.holds(ix) && s.data[ix] == read }))
 				a.segment(m, s, read, parts, nil)
+				for _, e := range keep(m.edges, func(e edge) bool { return e.left && s.inflatedBy(e, read) }) {
+					a.differences = append(a.differences, Difference{Model: m.name, SegmentID: s.id, Range: s.bounds(), Table: e.table.Name, Since: read.at})
+				}
 			}
 		}
 		all = append(all, a.differences...)
 	}
 	return all
+}
+
+// inflatedBy reports whether a join's keys repeated when the segment's rows were read.
+func (s *segment) inflatedBy(e edge, read reading) bool {
+	return s.sourceRows > 0 && slices.ContainsFunc(read.pieces(s.wall), func(each piece) bool {
+		return e.table.at(reading{load: each.joinedLoad()}).repeatedKeys
+	})
 }
 
 // readings lists the different readings behind a segment's indexes.
@@ -59,7 +70,7 @@ func (m *model) deciding(segments []*segment) []*segment {
 	return segments[len(segments)-1:]
 }
 
-// intakeOf is what some indexes hold. A left join counts only if they use its table, or its keys repeat.
+// intakeOf is what some indexes hold. A left join counts only if they use its table.
 func (m *model) intakeOf(indexes []*index) intake {
 	var columns []string
 	for _, ix := range indexes {
@@ -70,8 +81,7 @@ func (m *model) intakeOf(indexes []*index) intake {
 	}
 	g := graph{fact: m.fact}
 	for _, e := range slices.Backward(m.edges) {
-		repeated := slices.ContainsFunc(e.table.versions, func(v version) bool { return v.repeatedKeys })
-		if !e.left || repeated || slices.ContainsFunc(columns, func(column string) bool { return aliasOf(column) == e.alias }) {
+		if !e.left || slices.ContainsFunc(columns, func(column string) bool { return aliasOf(column) == e.alias }) {
 			g.edges, columns = slices.Insert(g.edges, 0, e), append(columns, e.foreign...)
 		}
 	}

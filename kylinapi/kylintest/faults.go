@@ -1,6 +1,8 @@
 package kylintest
 
 import (
+	"cmp"
+	"fmt"
 	"maps"
 	"net/http"
 	"net/url"
@@ -25,6 +27,19 @@ const (
 	ForwardingFailed
 	// CutOff ends the reply half way through its body.
 	CutOff
+	// GatewayTimeout, TooLarge, Forbidden and Unauthorized are a proxy's HTML pages with status 504, 413, 403 and 401.
+	GatewayTimeout
+	TooLarge
+	Forbidden
+	Unauthorized
+	// Busy is a proxy's page with status 503 and a Retry-After header.
+	Busy
+	// LDAPTimeout is Kylin's own 401, the same as for a wrong password. It does not count towards a lock.
+	LDAPTimeout
+	// MetastoreTimeout is Hive's "Read timed out": a failed query, or for any other call Kylin's status 500.
+	MetastoreTimeout
+	// Late is BadGateway from Before, but the request takes effect after all, a while later.
+	Late
 )
 
 // Faults make things go wrong. Any hook may be nil.
@@ -45,6 +60,19 @@ type Faults struct {
 	TimeOutQuery func(sql string) bool
 	// Look sees each look, and says what goes wrong with it.
 	Look func(Look) LookFault
+	// Hit sees each query that an index answers, and says what goes wrong with it.
+	Hit func(Hit) HitFault
+
+	// Lag is how long other nodes' reads take to show a write or the end of a job.
+	// Requests go round the Nodes, of which the first never lags. With fewer than two, every read does.
+	Lag   time.Duration
+	Nodes int
+	// JobNodeOnly makes the server refuse queries.
+	JobNodeOnly bool
+	// DateOffset puts the Date header off the server's clock.
+	DateOffset time.Duration
+	// RetryAfter is for Busy, by default 30 s, and LateBy for Late, by default 15 s.
+	RetryAfter, LateBy time.Duration
 }
 
 // Request is a request as the hooks see it.
@@ -93,8 +121,14 @@ func (k *Kylin) Stats() Stats {
 	return stats
 }
 
+var proxyStatuses = map[Fault]int{
+	BadGateway: http.StatusBadGateway, Late: http.StatusBadGateway, GatewayTimeout: http.StatusGatewayTimeout,
+	TooLarge: http.StatusRequestEntityTooLarge, Forbidden: http.StatusForbidden, Unauthorized: http.StatusUnauthorized,
+	Busy: http.StatusServiceUnavailable,
+}
+
 // spoil puts a fault's reply in place of the real one.
-func (r *reply) spoil(fault Fault) {
+func (r *reply) spoil(fault Fault, seen Request, f Faults) {
 	page := func(status int, html string) {
 		r.header.Del("Content-Encoding")
 		r.header.Set("Content-Type", "text/html")
@@ -104,10 +138,20 @@ func (r *reply) spoil(fault Fault) {
 	switch fault {
 	case LoginPage:
 		page(http.StatusOK, `<html><body><h1>Sign in</h1><form method="post" action="/login"></form></body></html>`)
-	case BadGateway:
-		page(http.StatusBadGateway, "<html><body><h1>502 Bad Gateway</h1></body></html>")
+	case BadGateway, Late, GatewayTimeout, TooLarge, Forbidden, Unauthorized, Busy:
+		status := proxyStatuses[fault]
+		page(status, fmt.Sprintf("<html><body><h1>%d %s</h1></body></html>", status, http.StatusText(status)))
+		if fault == Busy {
+			r.header.Set("Retry-After", fmt.Sprint(int(cmp.Or(f.RetryAfter, 30*time.Second).Seconds())))
+		}
+	case LDAPTimeout:
+		r.refuse(&refusal{http.StatusUnauthorized, "KE-010003208", "Invalid username or password."}, "")
+	case MetastoreTimeout:
+		const message = "org.apache.thrift.transport.TTransportException: java.net.SocketTimeoutException: Read timed out"
+		if r.refuse(&refusal{http.StatusInternalServerError, "", message}, ""); seen.Route == "POST /query" {
+			r.encode(http.StatusOK, envelope{Code: "000", Data: map[string]any{"isException": true, "exceptionMessage": message}})
+		}
 	case ForwardingFailed:
-		r.header.Del("Content-Encoding")
 		r.refuse(&refusal{http.StatusInternalServerError, "KE-010021002", "Failed to send the request to a job node."}, "")
 	case CutOff:
 		if r.body == nil {

@@ -34,6 +34,7 @@ type measure struct {
 	function, column string
 	expression       string // of a computed column
 	reads            string // the columns in it, with spaces between
+	sketch           bool   // a distinct count of several columns
 }
 
 func (m measure) inputs() []string { return strings.Fields(cmp.Or(m.reads, m.column)) }
@@ -111,17 +112,25 @@ func (g *graph) follow(route string) *edge {
 
 // within reports whether other has all of g's joins, or with innerOnly its inner ones.
 func (g *graph) within(other *graph, innerOnly bool) bool {
+	if g.fact != other.fact {
+		return false
+	}
 	for _, e := range g.edges {
 		if (!e.left || !innerOnly) && other.follow(e.route) == nil {
 			return false
 		}
 	}
-	return g.fact == other.fact
+	return true
 }
 
 // serves reports whether a model's graph can answer a need: it has the same joins, and any others are left joins.
 func (g *graph) serves(n *need) bool {
 	return g.fact == n.fact && n.within(g, false) && g.within(&n.graph, true)
+}
+
+// serves also lets a need leave out inner joins, if the model's settings allow that.
+func (m *model) serves(n *need) bool {
+	return m.graph.serves(n) || n.within(&m.graph, false) && m.property("kylin.query.match-partial-inner-join-model") == "true"
 }
 
 // rootedAt is the need with another of its tables as the fact table, if inner joins lead there, and else the need itself.
@@ -130,7 +139,7 @@ func (n *need) rootedAt(fact *table) *need {
 	if n.fact == fact || n.tableOf(fact.shortName()) != fact {
 		return n
 	}
-	turned, rest := &need{graph{fact: fact}, n.layout, n.conditions, n.columns}, slices.Clone(n.edges)
+	turned, rest := &need{graph{fact: fact}, n.layout, n.conditions, n.columns, n.computed}, slices.Clone(n.edges)
 	for alias := fact.shortName(); alias != n.fact.shortName(); {
 		i := slices.IndexFunc(rest, func(e edge) bool { return e.alias == alias })
 		if rest[i].left {

@@ -34,6 +34,7 @@ type record struct {
 	id, start, duration       int64 // times in milliseconds
 	serial                    uint64
 	queryID, sql, user        string
+	rewritten                 string // the SQL with computed columns, for a hit
 	engine, errorType, err    string
 	scannedRows, scannedBytes int64
 	realizations              []scan
@@ -130,6 +131,9 @@ func (p *Project) run(user, sql string, start time.Time, how asking) outcome {
 	r := p.newRecord(user, sql, start, o.Duration)
 	r.engine, r.errorType, r.err, r.realizations = o.Engine, o.errorType, o.Err, o.realizations
 	r.scannedRows, r.scannedBytes = o.scannedRows, o.scannedBytes
+	if o.Model != "" {
+		r.rewritten = strings.TrimSuffix(p.read(sql).withComputedColumns(sql), ";")
+	}
 	o.QueryID = r.name()
 	return o
 }

@@ -75,6 +75,7 @@ func (p *Project) runJobs() {
 		if j.Status == "PENDING" {
 			j.start(at)
 		} else {
+			p.beforeWrite(at)
 			j.end(at)
 		}
 	}

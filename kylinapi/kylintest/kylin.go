@@ -65,6 +65,8 @@ type Kylin struct {
 	ids       uint64
 	loads     int
 	historyID int64
+	turn      int        // of the nodes
+	late      []lateCall // by time
 }
 
 // New returns a server with no users and no projects.
@@ -94,14 +96,18 @@ func New(opts Options) *Kylin {
 // enter locks the server and brings it up to the present. Use it as: defer k.enter().Unlock().
 func (k *Kylin) enter() *sync.Mutex {
 	k.mu.Lock()
-	if now := k.clock(); now.After(k.now) {
-		k.now = now
-	}
+	now := k.clock()
+	k.serveLateCalls(now)
+	k.advance(now)
+	return &k.mu
+}
+
+func (k *Kylin) advance(now time.Time) {
+	k.now = later(k.now, now)
 	for _, p := range k.projects {
 		p.runJobs()
 		p.recordQueries()
 	}
-	return &k.mu
 }
 
 // orNow lets a scene leave out a time.

@@ -41,7 +41,7 @@ func (t *table) salt() uint64 { return mix(uint64(t.project.kylin.loads) + 1) }
 func (t *table) grow(d *data, rows int64) {
 	d.rows = max(d.rows+rows, 0)
 	if t.Key != "" {
-		d.highest[t.Key] = d.rows
+		d.highest[t.Key] = d.rows - d.repeats
 	} else {
 		d.seed += t.salt()
 	}

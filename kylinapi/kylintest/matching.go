@@ -71,9 +71,11 @@ func (m *model) scan(n *need) (scan, bool) {
 			s.read = data
 		}
 	}
-	s.partial = m.filter != "" || !m.followsSource() && fallShort(segments, asked)
+	s.partial = m.filter != "" || !m.within(&n.graph, true) || !m.followsSource() && fallShort(segments, asked)
 	s.inflated = slices.ContainsFunc(m.edges, func(e edge) bool {
-		return n.follow(e.route) == nil && e.table.at(reading{load: s.read.joinedLoad()}).repeatedKeys
+		return n.follow(e.route) == nil && slices.ContainsFunc(m.deciding(s.segments), func(each *segment) bool {
+			return each.inflatedBy(e, each.data[s.index])
+		})
 	})
 	return s, true
 }
@@ -125,7 +127,7 @@ func (m *model) cheapest(wanted layout, usable func(*index) bool) (best *index) 
 		if i := slices.Index(m.measures, each); i >= 0 {
 			ids[0] = firstMeasureID + i
 		}
-		if fromDimension[each.function] {
+		if fromDimension[each.function] && !each.sketch {
 			ids[1] = idOf(each.column)
 		}
 		return ids

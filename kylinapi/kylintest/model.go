@@ -155,6 +155,9 @@ func (m measure) name() string {
 	if m == countAll {
 		return "COUNT_ALL"
 	}
+	if m.sketch {
+		return m.function + "_" + strings.NewReplacer(".", "_", " ", "_").Replace(m.reads)
+	}
 	return m.function + "_" + strings.ReplaceAll(m.column, ".", "_")
 }
 

@@ -1,6 +1,9 @@
 package kylintest
 
 import (
+	"fmt"
+	"math/rand/v2"
+	"strings"
 	"testing"
 	"time"
 	_ "time/tzdata"
@@ -76,6 +79,39 @@ func TestJoinedRowsMatterToTheRangesThatMayUseThem(t *testing.T) {
 	w.equal(collect(w.Differences(), func(d Difference) string { return d.SegmentID + d.Table }), []string{w.segmentIDs(2)[0] + shops})
 	w.Rewrite(shops, "", Rewrite{Key: 5})
 	w.equal(len(w.Differences()), 2)
+}
+
+func TestRepeatedKeysInflateOnlyTheSegmentsThatReadThem(t *testing.T) {
+	w := newWarehouse(t, Options{})
+	w.tile(strings.Replace(byShop, "join", "left join", 1), noSnapshots)
+	w.build(0, 1, 2, 3)
+	w.AppendRepeatedKeys(shops)
+	w.equal(w.look(shopsLook(""))[0][rowsCell], "51")
+	w.refresh(2)
+	w.judges(allSales, "wrong")
+	w.answers("dt < '2026-03-01'", "right")
+}
+
+func TestTheOracleAgreesWithTheRowsAfterRandomChanges(t *testing.T) {
+	w, random := newWarehouse(t, Options{}), rand.New(rand.NewPCG(1, 2))
+	w.tile(byShop, noSnapshots)
+	w.build(0, 1, 2, 3)
+	for range 500 {
+		value := w.PartitionOf(sales, date(2, 27+random.IntN(5)))
+		[]func(){
+			func() { w.Append(sales, value, 0) },
+			func() { w.DropPartition(sales, value) },
+			func() { w.Restore(sales, value) },
+			func() { w.Rewrite(shops, "", Rewrite{AddedRows: 1}) },
+			func() { w.Rewrite(shops, "", Rewrite{Key: 1 + random.Int64N(100)}) },
+			func() { w.refresh(random.IntN(4)) },
+			func() { w.refresh(1); w.refresh(2); w.refresh(3) },
+		}[random.IntN(7)]()
+		w.forget()
+		answer := w.Route(byShop)
+		differs := fmt.Sprint(answer.Rows) != fmt.Sprint(w.pushedDown(byShop).Rows)
+		w.equal([]bool{answer.Wrong, len(w.Differences()) > 0}, []bool{differs, differs})
+	}
 }
 
 func TestRowsThatNoSegmentHolds(t *testing.T) {

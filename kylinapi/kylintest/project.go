@@ -10,12 +10,15 @@ import (
 
 // Project is one project of a simulated server.
 type Project struct {
-	kylin *Kylin
-	id    string
-	name  string
+	kylin   *Kylin
+	id      string
+	name    string
+	created time.Time
 
 	settings       Settings
 	roles          map[string]Role
+	denied         map[string]bool // users who may not run SQL
+	pasts          []past
 	tables         map[string]*table
 	statements     map[string]*statement
 	statementBytes int
@@ -51,7 +54,7 @@ type Settings struct {
 func (k *Kylin) AddProject(name string, s Settings) *Project {
 	defer k.enter().Unlock()
 	p := &Project{
-		kylin: k, id: k.newID(), name: name,
+		kylin: k, id: k.newID(), name: name, created: k.now, denied: map[string]bool{},
 		roles: map[string]Role{}, tables: map[string]*table{}, statements: map[string]*statement{}, cache: map[string]cached{},
 	}
 	p.configure(s)

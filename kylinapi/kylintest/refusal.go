@@ -59,6 +59,7 @@ func (r *reply) encode(status int, body any) {
 }
 
 func (r *reply) refuse(refused *refusal, url string) {
+	r.header.Del("Content-Encoding")
 	r.header.Set("Content-Type", "application/json")
 	r.encode(refused.status, struct {
 		envelope

@@ -139,11 +139,15 @@ func (c *call) resolve() {
 	}
 }
 
-// serve runs the call's handler and encodes its reply.
 func (c *call) serve() {
 	defer c.kylin.enter().Unlock()
+	c.handle()
+}
+
+// handle runs the call's handler and encodes its reply.
+func (c *call) handle() {
 	out := c.reply
-	out.header.Set("Date", c.kylin.now.UTC().Format(http.TimeFormat))
+	out.header.Set("Date", c.kylin.now.Add(c.kylin.faults.DateOffset).UTC().Format(http.TimeFormat))
 	out.header.Set("Content-Type", "application/json")
 	refused := attempt(func() {
 		if c.authenticate(c.route == nil || c.route.traits&anonymous == 0); c.route == nil {

@@ -23,7 +23,8 @@ type Answer struct {
 	Stale bool
 	// Inflated says that a left join which the query leaves out has multiplied rows.
 	Inflated bool
-	// Partial says that rows are missing: the model has a data filter, or lacks segments or data for the range.
+	// Partial says that rows are missing: the model has a data filter or an inner join that the query leaves out,
+	// or lacks segments or data for the range.
 	Partial  bool
 	Duration time.Duration
 	Rows     [][]string
@@ -110,7 +111,9 @@ func (p *Project) route(sql string, how asking) outcome {
 			o.wrongFrom(k.midnightAfter(today))
 		}
 	}
-	o.Rows = st.rows(scans, today)
+	if o.Rows = st.rows(scans, today); o.Model != "" {
+		p.misanswer(&o, st, sql)
+	}
 	return o
 }
 

@@ -36,7 +36,11 @@ func FuzzReadSQL(f *testing.F) {
 	for sql := range readings {
 		f.Add(sql)
 	}
-	p := newFixture(f, Options{}).Project
+	f.Add(firstOfMarch)
+	f.Add(shopsLook(`WHERE "ID" <= 5`))
+	f.Add("select sum(amount) filter (where shop > 1) from sales where dt not in (date '2026-02-03' - interval '1' day, '') or -1 < dt")
+	p := newWarehouse(f, Options{}).Project
+	p.AddModel(ModelSpec{Name: "M", Fact: sales, PartitionColumn: "SALES.DT", Segments: []Range{{date(2, 1), date(3, 1)}}, Indexes: []IndexSpec{{SQL: allSales}}})
 	f.Fuzz(func(t *testing.T, sql string) {
 		if answer := p.Route(sql); (answer.Err == "") == (answer.Engine == "") {
 			t.Errorf("want an error or an engine, got %+v", answer)

@@ -25,6 +25,7 @@ type binder struct {
 	project *Project
 	needs   []*need
 	steps   int
+	flaw    flaw // the worst among the aggregates
 }
 
 // step bounds the work, which WITH clauses that name each other could make exponential.
@@ -134,6 +135,7 @@ func (b *binder) bind(n *node, sc *scope) *node {
 		b.answerApart(n.sub, sc)
 		return &node{text: "?"}
 	case n.kind == aggregateNode:
+		b.flaw = max(b.flaw, n.flaw())
 		sc = &scope{sources: sc.sources, outer: sc.outer}
 	}
 	bound := *n

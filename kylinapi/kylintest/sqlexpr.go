@@ -21,7 +21,9 @@ type node struct {
 	path     []string
 	args     []*node
 	distinct bool
-	typed    bool // a literal such as DATE '...'
+	typed    bool   // a literal such as DATE '...'
+	filtered bool   // an aggregate with a FILTER, which Kylin drops
+	argument [2]int // where a call's first argument is in the SQL
 	sub      *selection
 }
 
@@ -189,12 +191,19 @@ func (p *parser) call() *node {
 		p.takeAny(",", "FROM")
 	}
 	for more := p.keyword(0) != ")"; more; more = p.takeAny(",", "FROM", "FOR") != "" {
-		n.args = append(n.args, p.expression())
+		before := p.tokens
+		if n.args = append(n.args, p.expression()); len(n.args) == 1 {
+			n.argument = [2]int{before[0].from, before[len(before)-len(p.tokens)-1].to}
+		}
 	}
 	if p.takeAny("AS", "TO") != "" || n.text == "CONVERT" && len(n.args) > 1 {
 		p.typeName(n)
 	}
 	p.expect(")")
+	if n.filtered = p.take("FILTER", "(", "WHERE"); n.filtered {
+		p.expression()
+		p.expect(")")
+	}
 	if p.take("OVER", "(") {
 		p.window(n)
 	} else if aggregates[n.text] {

@@ -18,8 +18,9 @@ const (
 
 // token holds names in upper case, since Kylin ignores their case.
 type token struct {
-	kind tokenKind
-	text string
+	kind     tokenKind
+	text     string
+	from, to int // its place in the SQL
 }
 
 // rejectSQL stops reading a statement; Project.read turns it into the statement's error.
@@ -27,8 +28,9 @@ func rejectSQL(format string, args ...any) { refuse("KE-020029001", format, args
 
 func lex(sql string) []token {
 	tokens := make([]token, 0, len(sql)/4+1)
-	for sql != "" {
+	for at := 0; sql != ""; {
 		c, size := sql[0], 1
+		add := func(kind tokenKind, text string) { tokens = append(tokens, token{kind, text, at, at + size}) }
 		switch {
 		case c <= ' ':
 		case strings.HasPrefix(sql, "--"):
@@ -41,24 +43,24 @@ func lex(sql string) []token {
 			size = end + 4
 		case c == '\'':
 			size = quotedLength(sql)
-			tokens = append(tokens, token{stringToken, sql[1 : size-1]})
+			add(stringToken, sql[1:size-1])
 		case c == '"' || c == '`':
 			size = quotedLength(sql)
 			name := strings.ReplaceAll(sql[1:size-1], sql[:1]+sql[:1], sql[:1])
-			tokens = append(tokens, token{quotedToken, strings.ToUpper(name)})
+			add(quotedToken, strings.ToUpper(name))
 		case isDigit(c) || c == '.' && len(sql) > 1 && isDigit(sql[1]):
 			size = prefixLength(sql, func(c byte) bool { return isDigit(c) || c == '.' || c == 'e' || c == 'E' })
-			tokens = append(tokens, token{numberToken, sql[:size]})
+			add(numberToken, sql[:size])
 		case isWordByte(c):
 			size = prefixLength(sql, isWordByte)
-			tokens = append(tokens, token{wordToken, strings.ToUpper(sql[:size])})
+			add(wordToken, strings.ToUpper(sql[:size]))
 		default:
 			if len(sql) > 1 && twoByteSymbols[sql[:2]] {
 				size = 2
 			}
-			tokens = append(tokens, token{symbolToken, sql[:size]})
+			add(symbolToken, sql[:size])
 		}
-		sql = sql[size:]
+		sql, at = sql[size:], at+size
 	}
 	return tokens
 }

@@ -15,6 +15,7 @@ type need struct {
 	layout
 	conditions []*node  // all hold
 	columns    []string // all that it reads
+	computed   []computed
 }
 
 // partitions lists those of the fact table in which the conditions may find rows.
@@ -173,6 +174,10 @@ func (n *need) addMeasures(call *node) {
 	case arg.kind != columnNode:
 		m.expression, m.reads = arg.String(), strings.Join(plainColumns(arg), " ")
 		m.column = fmt.Sprintf("%s.CC_AUTO_%X", n.fact.shortName(), uint32(hash(0, m.expression)))
+		n.computed = append(n.computed, computed{call.argument, m.column})
+	}
+	if m.sketch = call.countsTuples(); m.sketch {
+		m.reads = strings.Join(plainColumns(operator(",", call.args...)), " ")
 	}
 	functions := []string{m.function}
 	switch {

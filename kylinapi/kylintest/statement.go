@@ -22,7 +22,9 @@ type statement struct {
 	err           string
 	needs         []*need
 	branches      []*branch // in their place, for a fingerprint
-	clock         bool      // it reads today's date
+	labels        []string
+	flaws         []flaw // by column
+	clock         bool   // it reads today's date
 	form          resultForm
 	width, height int
 	digest        uint64 // the same for texts that differ in comments, spacing, case or quoting
@@ -61,11 +63,13 @@ func (st *statement) read(p *Project, sql string) {
 			st.height = int(limit)
 		}
 		st.width = len(st.branches[0].items)
+		st.labels = make([]string, st.width)
 		return
 	}
 	b := binder{project: p}
 	b.answerApart(s, nil)
 	st.needs, st.width, st.height = b.needs, len(s.items), 3
+	st.flaws, st.labels = s.flaws(b.flaw), collect(s.items, selectItem.label)
 	if s.aggregates() && s.groupBy == nil && !s.distinct || len(st.needs) == 0 {
 		st.height = 1
 	}
@@ -88,6 +92,13 @@ func (st *statement) read(p *Project, sql string) {
 		isCountAll(s.having.args[0]) && s.having.args[1].text == "1":
 		st.form, st.height = repeatedKeys, 1
 	}
+}
+
+func (item selectItem) label() string {
+	if item.alias == "" && item.expr.kind == nameNode {
+		return item.expr.path[len(item.expr.path)-1]
+	}
+	return item.alias
 }
 
 func isCountAll(n *node) bool {

@@ -135,7 +135,7 @@ func (p *Project) SetRepeatedKeys(table string, repeated bool) {
 func (p *Project) AppendRepeatedKeys(name string) {
 	p.change(name, "", func(t *table, _ *partition, d *data) *data {
 		t.RepeatedKeys = true
-		d.seed, d.files = mix(d.seed+t.salt()), append(d.files, t.newFile(0))
+		d.rows, d.repeats, d.files = d.rows+1, d.repeats+1, append(d.files, t.newFile(1))
 		return d
 	})
 }

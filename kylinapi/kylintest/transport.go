@@ -2,6 +2,7 @@ package kylintest
 
 import (
 	"bytes"
+	"cmp"
 	"compress/gzip"
 	"errors"
 	"fmt"
@@ -41,14 +42,19 @@ func (k *Kylin) exchange(r *http.Request) *reply {
 
 	lock := k.enter()
 	faults, now, down := k.faults, k.now, k.now.Before(k.downUntil)
+	k.turn++
+	c.lags = faults.Nodes < 2 || k.turn%faults.Nodes != 0
 	lock.Unlock()
-	out.header.Set("Date", now.UTC().Format(http.TimeFormat))
+	out.header.Set("Date", now.Add(faults.DateOffset).UTC().Format(http.TimeFormat))
 	if down || err != nil {
 		out.fault = Lose
 		return out
 	}
 	if faults.Before != nil {
-		if out.spoil(faults.Before(seen)); out.fault != NoFault {
+		if out.spoil(faults.Before(seen), seen, faults); out.fault == Late {
+			k.serveLater(*c, cmp.Or(faults.LateBy, 15*time.Second))
+		}
+		if out.fault != NoFault {
 			return out
 		}
 	}
@@ -62,7 +68,7 @@ func (k *Kylin) exchange(r *http.Request) *reply {
 	seen.Status, seen.Bytes = out.status, len(out.body)
 	k.count(seen)
 	if faults.After != nil {
-		out.spoil(faults.After(seen))
+		out.spoil(faults.After(seen), seen, faults)
 	}
 	return out
 }

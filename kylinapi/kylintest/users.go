@@ -90,7 +90,7 @@ func (c *call) authenticate(required bool) {
 
 func (k *Kylin) refuseLogin(a *account) {
 	k.stats.RefusedLogins++
-	if a != nil {
+	if a != nil && k.config["kylin.security.profile"] != "ldap" { // LDAP keeps its own count
 		if a.refused++; a.refused < len(lockAfter) {
 			a.lockedUntil = k.now.Add(lockAfter[a.refused])
 		}
