@@ -91,9 +91,10 @@ func (p *Project) misanswer(o *outcome, st *statement, sql string) {
 		}
 		for _, row := range o.Rows {
 			row[column] += "1"
-			if f == frozenDay {
+			switch f {
+			case frozenDay:
 				o.wrongFrom(nextDay)
-			} else if f == inexact {
+			case inexact:
 				o.wrongFrom(o.ReadAt)
 			}
 		}

@@ -26,7 +26,8 @@ func TestReadsLagWrites(t *testing.T) {
 	w.accelerate(allSales)
 	w.kylin.SetFaults(Faults{Lag: 5 * time.Second, Nodes: 2})
 	w.ok(w.api.SetOnline(t.Context(), w.model, false))
-	w.equal(w.listedStatus() != w.listedStatus(), true)
+	first, second := w.listedStatus(), w.listedStatus()
+	w.equal(first != second, true)
 	w.wait(5 * time.Second)
 	w.equal([]string{w.listedStatus(), w.listedStatus()}, "[OFFLINE OFFLINE]")
 

@@ -127,7 +127,8 @@ func TestRowsThatNoSegmentHolds(t *testing.T) {
 	w.ok(w.api.DeleteSegments(t.Context(), w.model, w.segmentIDs(2)))
 	w.answers("dt = '2026-03-01'", "partial")
 	w.equal(w.Differences()[0].Missing, true)
-	for m := range w.api.Models(t.Context(), kylinapi.ModelFilter{}) {
+	for m, err := range w.api.Models(t.Context(), kylinapi.ModelFilter{}) {
+		w.ok(err)
 		w.equal(len(m.Holes), 1)
 	}
 	w.ok(w.api.DeleteSegments(t.Context(), w.model, w.segmentIDs(0, 1, 2)))
@@ -211,7 +212,8 @@ func TestInheritedRetentionAndAutoMerge(t *testing.T) {
 	w.tile(allSales, nil)
 	pinned := kylinapi.ModelConfig{ModelID: w.model, Name: "M_1", Overrides: noFlatTable, AutoMerge: new(false), Retention: &kylinapi.Retention{}}
 	w.ok(w.api.SetModelConfig(t.Context(), pinned))
-	for c := range w.api.ModelConfigs(t.Context(), "M_") {
+	for c, err := range w.api.ModelConfigs(t.Context(), "M_") {
+		w.ok(err)
 		w.equal([]any{c.Overrides, *c.AutoMerge, *c.Retention}, []any{noFlatTable, false, kylinapi.Retention{}})
 	}
 	w.ok(w.api.DeleteSegments(t.Context(), w.model, w.segmentIDs(1)))
