@@ -17,7 +17,8 @@ import (
 	"github.com/kylin-autopilot/kylin-autopilot/agent/advise"
 	"github.com/kylin-autopilot/kylin-autopilot/agent/config"
 	"github.com/kylin-autopilot/kylin-autopilot/agent/ledger"
-	"github.com/kylin-autopilot/kylin-autopilot/agent/view/summary"
+	"github.com/kylin-autopilot/kylin-autopilot/agent/state"
+	"github.com/kylin-autopilot/kylin-autopilot/agent/step"
 	"github.com/kylin-autopilot/kylin-autopilot/kylinapi/kylintest"
 )
 
@@ -88,7 +89,7 @@ func (s *adviceScene) kept() []advise.Finding {
 	l, err := ledger.Scratch(filepath.Join(s.dir, "state"))
 	s.check(err)
 	defer l.Close()
-	all, err := ledger.Advice.All(l.Book("sales"))
+	all, err := ledger.Advice[advise.Finding]().All(l.Project("sales"))
 	s.check(err)
 	return all[""]
 }
@@ -97,16 +98,14 @@ func (s *adviceScene) samplings() []kylintest.Job {
 	return slices.DeleteFunc(s.Jobs(), func(j kylintest.Job) bool { return j.Kind != "TABLE_SAMPLING" })
 }
 
-// noteAdvice calls it as a run in which a job ended that way would, and counts its requests.
-func (s *adviceScene) noteAdvice(end summary.State) (requests int) {
-	run, err := s.agent(false, "").command(s.t.Context(), writing, []string{"sales"}, func(p *project, ctx context.Context) error {
-		p.result.Actions, requests = []summary.Action{{State: end}}, -s.kylin.Stats().Requests
-		err := p.noteAdvice(ctx)
+// noteAdvice advises as a run in which a job ended that way would, and counts its requests.
+func (s *adviceScene) noteAdvice(end state.Outcome) (requests int) {
+	s.check(s.agent(false, "").inspect(s.t.Context(), writing, "sales", func(p *project, ctx context.Context) error {
+		requests = -s.kylin.Stats().Requests
+		err := step.Advise{Base: p.base, AnyFinished: func() bool { return end == state.Finished }}.Run(ctx)
 		requests += s.kylin.Stats().Requests
 		return err
-	})
-	s.check(err)
-	s.check(failures(run))
+	}))
 	return requests
 }
 
@@ -144,7 +143,7 @@ func TestAdviceFromEndToEnd(t *testing.T) {
 		if got := findingKinds(before.Findings); !slices.Equal(got, want) || fmt.Sprint(before.Unsampled) != "[DW.CUSTOMERS DW.ORDERS]" {
 			t.Errorf("without statistics: got %v and the unsampled tables %v, want %v", got, before.Unsampled, want)
 		}
-		if len(planned.Actions) != 2 || planned.Actions[0].State != summary.Planned || s.kylin.Stats().Writes != writes || s.kept() != nil {
+		if len(planned.Actions) != 2 || planned.Actions[0].State != state.Planned || s.kylin.Stats().Writes != writes || s.kept() != nil {
 			t.Errorf("advice or a dry run changed something, or planned %+v", planned.Actions)
 		}
 
@@ -233,7 +232,7 @@ func TestSamplingTakesOverAfterAStop(t *testing.T) {
 
 func TestAdviceRequestsGrowWithModelsAndAreBoundedInARun(t *testing.T) {
 	inAdviceScene(t, func(t *testing.T, s *adviceScene) {
-		const models, builds = timedModelsInRun + 5, 4
+		const models, builds = step.TimedModelsInRun + 5, 4
 		for i := range models {
 			s.addModel(fmt.Sprint("M", i), builds)
 		}
@@ -241,10 +240,10 @@ func TestAdviceRequestsGrowWithModelsAndAreBoundedInARun(t *testing.T) {
 		if stats := s.kylin.Stats(); stats.ByRoute[stepsRoute] != 3*models || stats.Requests > 5*models+20 {
 			t.Errorf("advice on %d models took %v", models, stats.ByRoute)
 		}
-		if requests := s.noteAdvice(summary.Failed); requests != 0 || s.kept() != nil {
+		if requests := s.noteAdvice(state.Failed); requests != 0 || s.kept() != nil {
 			t.Errorf("with no finished job, a run made %d requests and kept %+v", requests, s.kept())
 		}
-		if requests := s.noteAdvice(summary.Finished); requests != 3*timedModelsInRun+4 || len(s.kept()) != 2*timedModelsInRun {
+		if requests := s.noteAdvice(state.Finished); requests != 3*step.TimedModelsInRun+4 || len(s.kept()) != 2*step.TimedModelsInRun {
 			t.Errorf("a run made %d requests and kept %d findings", requests, len(s.kept()))
 		}
 	})
@@ -253,14 +252,14 @@ func TestAdviceRequestsGrowWithModelsAndAreBoundedInARun(t *testing.T) {
 func TestARunOutlivesFailedAdvice(t *testing.T) {
 	inAdviceScene(t, func(t *testing.T, s *adviceScene) {
 		s.addModel("SALES", 1)
-		s.noteAdvice(summary.Finished)
+		s.noteAdvice(state.Finished)
 		s.kylin.SetFaults(kylintest.Faults{Before: func(r kylintest.Request) kylintest.Fault {
 			if r.Route == stepsRoute {
 				return kylintest.LoginPage
 			}
 			return kylintest.NoFault
 		}})
-		s.noteAdvice(summary.Finished)
+		s.noteAdvice(state.Finished)
 		if !strings.Contains(s.log.String(), `level=WARN msg="cannot bring the advice up to date"`) || len(s.kept()) != 2 {
 			t.Errorf("want a warning and the earlier findings; kept %+v, and logged %s", s.kept(), &s.log)
 		}

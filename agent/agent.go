@@ -1,5 +1,4 @@
-// Package agent runs the loop: it observes Kylin, has package plan decide, and carries out the actions.
-// Every write to Kylin goes through one executor, in execute.go.
+// Package agent has the commands and the daemon's loop. It wires the parts of a project together, and lists the steps of a run.
 package agent
 
 import (
@@ -22,11 +21,12 @@ import (
 
 // Options are the agent's surroundings. The zero value is the real world, in silence.
 type Options struct {
-	DryRun    bool
-	Log       *slog.Logger
-	Progress  func(text string) // what a run is busy with
-	Clock     jobs.Clock
-	Transport http.RoundTripper
+	DryRun       bool
+	Log          *slog.Logger
+	Progress     func(text string) // what a run is busy with
+	Clock        jobs.Clock
+	Transport    http.RoundTripper
+	MaxUnchecked int // see [kylinapi.Options]
 }
 
 // Agent acts on one Kylin under one set of settings. Its methods must not be called concurrently.
@@ -56,7 +56,7 @@ func New(s config.Settings, o Options) (*Agent, error) {
 	c := s.Connection
 	a := &Agent{Options: o, settings: s, dir: statedir.Dir(s.State.Dir), connect: kylinapi.Options{
 		URL: c.URL, Authorization: string(c.Authorization), Timeout: c.Timeout, SlowTimeout: c.ModellingTimeout,
-		Transport: o.Transport, Scrub: scrubber(string(c.Authorization)),
+		Transport: o.Transport, MaxUnchecked: o.MaxUnchecked, Scrub: scrubber(string(c.Authorization)),
 		Paths: kylinapi.Paths{History: s.API.History, ModelCreate: s.API.ModelCreate, ModelValidate: s.API.ModelValidate, Models: s.API.Models, Jobs: s.API.Jobs},
 	}}
 	if c.CA != "" {

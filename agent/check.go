@@ -10,6 +10,8 @@ import (
 	"time"
 
 	"github.com/kylin-autopilot/kylin-autopilot/agent/human"
+	"github.com/kylin-autopilot/kylin-autopilot/agent/parallel"
+	"github.com/kylin-autopilot/kylin-autopilot/agent/plan"
 	"github.com/kylin-autopilot/kylin-autopilot/kylinapi"
 )
 
@@ -70,21 +72,24 @@ func (a *Agent) Check(ctx context.Context, projectName string) ([]Checked, error
 	if s.login, err = a.tryLogin(ctx); err == nil {
 		err = a.dir.ClearRefusal(a.credentials())
 	}
-	if !c.expect("login", err, s.account+" at "+a.settings.Connection.URL) {
+	if !c.expect("login", err, s.login.account+" at "+a.settings.Connection.URL) {
 		return c.items, nil
 	}
-	if s.skew != 0 {
-		c.add("clock", Warn, fmt.Sprintf("Kylin's clock is %s ahead of this machine's; ages go by Kylin's", human.Duration(s.skew)))
+	if s.login.skew != 0 {
+		c.add("clock", Warn, fmt.Sprintf("Kylin's clock is %s ahead of this machine's; ages go by Kylin's", human.Duration(s.login.skew)))
 	}
 	lists := make([][]Checked, len(names))
-	_ = inParallel(ctx, names, func(ctx context.Context, i int, name string) error {
-		p, c := s.project(name), &checklist{project: name}
-		if c.expect("project", p.preflight(ctx), "ADMIN role, recommendation mode on") {
-			p.checkHistory(ctx, c)
-			p.checkCalls(ctx, c)
-		}
-		lists[i] = c.items
-		return nil
+	_ = parallel.Each(ctx, names, func(ctx context.Context, i int, name string) error {
+		c := &checklist{project: name}
+		p, err := s.project(name)
+		return p.store.Locked(ctx, func() error {
+			if c.expect("project", cmp.Or(err, p.preflight(ctx)), "ADMIN role, recommendation mode on") {
+				p.checkHistory(ctx, c)
+				p.checkCalls(ctx, c)
+			}
+			lists[i] = c.items
+			return nil
+		})
 	})
 	return append(c.items, slices.Concat(lists...)...), context.Cause(ctx)
 }
@@ -114,69 +119,57 @@ func (a *Agent) checkSchedule(c *checklist) {
 func (p *project) checkHistory(ctx context.Context, c *checklist) {
 	const sample = 1000
 	engines, read := map[string]int{}, 0
-	filter := kylinapi.HistoryFilter{From: p.now().Add(-7 * 24 * time.Hour), To: p.now().Add(clockMargin),
-		OnlySucceeded: true, AnsweredBy: []string{kylinapi.ByNoModel}, PageSize: sample}
-	for query, err := range p.api.History(ctx, filter) {
-		if err != nil {
-			c.expect("history", err, "")
-			return
-		}
-		if engines[query.Engine]++; read+1 == sample {
-			break
-		}
+	filter := kylinapi.HistoryFilter{From: p.store.Now().Add(-plan.Week), OnlySucceeded: true, AnsweredBy: []string{kylinapi.ByNoModel}, PageSize: sample}
+	err := p.kylin.EachQuery(ctx, filter, func(query kylinapi.Query) bool {
+		engines[query.Engine]++
 		read++
+		return read < sample
+	})
+	if err != nil {
+		c.expect("history", err, "")
+		return
 	}
 	delete(engines, "CONSTANTS")
 	c.add("history", OK, "readable")
 	for _, engine := range slices.Sorted(maps.Keys(engines)) {
-		if !slices.Contains(p.known.Settings.Pushdown.Engines, engine) {
+		if !slices.Contains(p.store.Facts().Settings.Pushdown.Engines, engine) {
 			c.add("history", Warn, fmt.Sprintf("%s of the latest went to %s, which [pushdown] engines leaves out", human.Count(engines[engine], "query"), engine))
 		}
 	}
-	if !p.known.Kylin.Pushdown {
+	if !p.store.Server.Pushdown {
 		c.add("pushdown", Warn, "it is off, so no demand arises, and sizes and keys cannot be checked")
 	}
 }
 
-// checkCalls tries the calls that differ between Kylin 5 and Kyligence Enterprise 4, in ways that
-// change nothing. For one that needs a model, Kylin's refusal of a made-up model shows that the call exists.
+// checkCalls says what it costs if the server lacks a call.
 func (p *project) checkCalls(ctx context.Context, c *checklist) {
-	const noModel, constant = "00000000-0000-0000-0000-000000000000", "SELECT 1"
-	lacking := false
+	errs, lacking := p.kylin.Calls(ctx), false
 	for _, call := range []struct {
 		what    string
 		without Grade
 		cost    string
-		err     error
 	}{
-		{"models", Fail, "nothing works", errorOf(kylinapi.Collect(p.api.Models(ctx, kylinapi.ModelFilter{Lite: true})))},
-		{"jobs", Fail, "nothing can be built", errorOf(kylinapi.Collect(p.api.Jobs(ctx, kylinapi.Unfinished)))},
-		{"preview", Fail, "no query can be modelled", errorOf(p.api.Preview(ctx, []string{constant}))},
-		{"validation", Fail, "no query can be modelled", errorOf(p.api.Validate(ctx, []string{constant}))},
-		{"recommendations", Warn, "none can be approved", unsupported(errorOf(kylinapi.Collect(p.api.Recommendations(ctx, noModel))))},
-		{"model overrides", Warn, "models with joins are not built, since they would make lookup snapshots", unsupported(errorOf(p.api.ModelSettings(ctx, noModel)))},
-		{"detection", Warn, "verifying runs each query once on its index", errorOf(p.api.Detect(ctx, constant))},
+		{"models", Fail, "nothing works"},
+		{"jobs", Fail, "nothing can be built"},
+		{"preview", Fail, "no query can be modelled"},
+		{"validation", Fail, "no query can be modelled"},
+		{"recommendations", Warn, "none can be approved"},
+		{"model overrides", Warn, "models with joins are not built, since they would make lookup snapshots"},
+		{"detection", Warn, "verifying runs each query once on its index"},
 	} {
-		switch lacking = lacking || call.err != nil; {
-		case kylinapi.Unsupported(call.err):
+		err := errs[call.what]
+		lacking = lacking || err != nil
+		switch {
+		case kylinapi.Unsupported(err):
 			c.add(call.what, call.without, "this server lacks the call: "+call.cost)
-		case call.err != nil:
-			c.add(call.what, call.without, fmt.Sprintf("%s: %v", call.cost, call.err))
+		case err != nil:
+			c.add(call.what, call.without, fmt.Sprintf("%s: %v", call.cost, err))
 		}
 	}
 	if !lacking {
 		c.add("calls", OK, "preview, validation, recommendations, model overrides and detection are there")
 	}
-	if p.known.Kylin.PackageVersion == "" {
+	if p.store.Server.PackageVersion == "" {
 		c.add("server", Warn, "this looks like Kyligence Enterprise 4, on which the agent has not been tried")
 	}
-}
-
-func errorOf[T any](_ T, err error) error { return err }
-
-func unsupported(err error) error {
-	if kylinapi.Refused(err) && !kylinapi.Unsupported(err) {
-		return nil
-	}
-	return err
 }

@@ -5,8 +5,10 @@ import (
 	"errors"
 	"time"
 
+	"github.com/kylin-autopilot/kylin-autopilot/agent/guard"
 	"github.com/kylin-autopilot/kylin-autopilot/agent/human"
 	"github.com/kylin-autopilot/kylin-autopilot/agent/ledger"
+	"github.com/kylin-autopilot/kylin-autopilot/agent/state"
 	"github.com/kylin-autopilot/kylin-autopilot/agent/statedir"
 	"github.com/kylin-autopilot/kylin-autopilot/agent/view/summary"
 )
@@ -70,7 +72,7 @@ func (d *Daemon) Serve(ctx context.Context) {
 		default:
 			select {
 			case <-ctx.Done():
-			case <-time.After(earliest(tick, d.nextCheck).Sub(now)):
+			case <-time.After(state.Earliest(tick, d.nextCheck).Sub(now)):
 			case d.Agent = <-d.Reload:
 				d.reloaded()
 			}
@@ -90,12 +92,13 @@ func (d *Daemon) run(ctx context.Context) {
 	a := d.Agent
 	started := a.Clock.Now()
 	run, err := a.Run(ctx, "")
+	_, unstarted := errors.AsType[notStarted](err)
 	switch {
 	case errors.Is(err, statedir.ErrLocked):
 		d.notBefore = a.Clock.Now().Add(retryLocked)
 		return
-	case err != nil && len(run.Projects) == 0:
-		d.notBefore = earliest(a.Clock.Now().Add(retryUnreachable), a.settings.Schedule.Cron.Next(started))
+	case unstarted:
+		d.notBefore = state.Earliest(a.Clock.Now().Add(retryUnreachable), a.settings.Schedule.Cron.Next(started))
 		if d.stuck {
 			return
 		}
@@ -109,11 +112,12 @@ func (d *Daemon) run(ctx context.Context) {
 func (d *Daemon) check(ctx context.Context) {
 	a := d.Agent
 	if a.DryRun {
-		d.nextCheck = a.Clock.Now().Add(checkEvery)
+		d.nextCheck = a.Clock.Now().Add(guard.Every)
 		return
 	}
 	run, wait, err := a.Guard(ctx)
-	if d.nextCheck = a.Clock.Now().Add(wait); errors.Is(err, statedir.ErrLocked) || ctx.Err() != nil {
+	d.nextCheck = a.Clock.Now().Add(wait)
+	if errors.Is(err, statedir.ErrLocked) || ctx.Err() != nil {
 		return
 	}
 	if err != nil {
@@ -133,20 +137,25 @@ func (d *Daemon) check(ctx context.Context) {
 // notes that, so that being down over its first tick is noticed too.
 func (a *Agent) lastServed(ctx context.Context) time.Time {
 	now := a.Clock.Now()
-	book, err := ledger.Read(string(a.dir))
+	l, err := ledger.Read(string(a.dir))
 	if err != nil {
 		return now // the first check tells why
 	}
-	marks, _ := ledger.Marks.All(book.Book(""))
-	book.Close()
-	if served, ok := marks[ledger.Served]; ok {
-		return earliest(served, now)
+	times, _ := ledger.Times.All(l.Project(""))
+	l.Close()
+	if served, ok := times[ledger.Served]; ok {
+		return state.Earliest(served, now)
 	}
 	if s, err := a.open(ctx, checking); err == nil {
 		defer s.close()
-		if err := s.ledger.Book("").Save(ledger.Marks.Put(ledger.Served, now)); err != nil {
+		if err := noteServed(s.ledger, now); err != nil {
 			a.Log.Warn("cannot note the daemon's start", "error", err)
 		}
 	}
 	return now
+}
+
+// noteServed records that the schedule's ticks up to a time have had their run.
+func noteServed(l *ledger.Ledger, until time.Time) error {
+	return l.Project("").Save(ledger.Times.Put(ledger.Served, until))
 }

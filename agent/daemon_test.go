@@ -14,7 +14,7 @@ import (
 
 	"github.com/kylin-autopilot/kylin-autopilot/agent"
 	"github.com/kylin-autopilot/kylin-autopilot/agent/config"
-	"github.com/kylin-autopilot/kylin-autopilot/agent/plan"
+	"github.com/kylin-autopilot/kylin-autopilot/agent/state"
 	"github.com/kylin-autopilot/kylin-autopilot/agent/statedir"
 	"github.com/kylin-autopilot/kylin-autopilot/agent/view/summary"
 	"github.com/kylin-autopilot/kylin-autopilot/kylinapi/kylintest"
@@ -239,7 +239,7 @@ func TestDaemonTakesAModelOfflineBetweenRuns(t *testing.T) {
 		n.until("01-01 07:41")
 		n.wantOnline(false)
 		actions := n.wantTold("01-01 06:00", "01-01 07:00", "01-01 07:40")[2].Projects[0].Actions
-		if len(actions) != 1 || actions[0].Kind != plan.TakeOffline {
+		if len(actions) != 1 || actions[0].Kind != state.TakeOffline {
 			t.Errorf("the check told of %+v", actions)
 		}
 		n.kylin.SetFaults(kylintest.Faults{})

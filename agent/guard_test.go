@@ -267,3 +267,15 @@ func TestAJoinOnAnExpressionNeedsTheRunsOfADetailQuery(t *testing.T) {
 		s.wantReason(sql, reason.TooFewRuns)
 	})
 }
+
+func TestEveryProjectIsGuardedWhileOneIsBusy(t *testing.T) {
+	scenario(t, func(s *scene) {
+		s.addProject("finance")
+		s.ask(byRegion)
+		s.run()
+		time.Sleep(s.settings.Models.StaleAfter - time.Minute)
+		s.wantModel(byRegion, ownModel)
+		s.succeeded(s.agent().Submit(s.Context(), "finance", []string{byCity})) // its build takes longer than that minute
+		s.wantModel(byRegion, "")
+	})
+}

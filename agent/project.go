@@ -1,113 +1,144 @@
 package agent
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"log/slog"
-	"slices"
-	"time"
 
-	"github.com/kylin-autopilot/kylin-autopilot/agent/ledger"
+	"github.com/kylin-autopilot/kylin-autopilot/agent/config"
+	"github.com/kylin-autopilot/kylin-autopilot/agent/execute"
+	"github.com/kylin-autopilot/kylin-autopilot/agent/fault"
+	"github.com/kylin-autopilot/kylin-autopilot/agent/guard"
+	"github.com/kylin-autopilot/kylin-autopilot/agent/human"
+	"github.com/kylin-autopilot/kylin-autopilot/agent/observe"
 	"github.com/kylin-autopilot/kylin-autopilot/agent/plan"
-	"github.com/kylin-autopilot/kylin-autopilot/agent/sqlshape"
+	"github.com/kylin-autopilot/kylin-autopilot/agent/plan/protect"
+	"github.com/kylin-autopilot/kylin-autopilot/agent/state"
+	"github.com/kylin-autopilot/kylin-autopilot/agent/step"
+	"github.com/kylin-autopilot/kylin-autopilot/agent/store"
 	"github.com/kylin-autopilot/kylin-autopilot/agent/view/summary"
-	"github.com/kylin-autopilot/kylin-autopilot/kylinapi"
+	"github.com/kylin-autopilot/kylin-autopilot/jobs"
 )
 
-// project is a session's work in one project. One goroutine uses it.
+// project wires together the parts that work on one project in one session. Each step gets only those that it needs.
 type project struct {
-	*session
-	api    *kylinapi.Project
-	book   ledger.Book
-	log    *slog.Logger
-	result summary.Project
-
-	known        plan.Facts
-	records      map[string]*plan.ModelRecord // of existing and gone models
-	jobs         map[string]*plan.JobRecord
-	unfinished   []kylinapi.Job
-	marks        map[string]time.Time
-	dropped      map[string]bool // signatures, read when first needed
-	listed       bool            // the guard has seen the lists of models and jobs
-	sawSnapshots bool            // in this session
-	inFlight     int64           // the journal entry that is being sent, which the guard must not settle
-	nextCheck    time.Time
-
-	zone     *time.Location
-	sqlLimit int
-	deadline time.Time                    // by this machine's clock
-	budget   struct{ shapes, models int } // used so far
-	suspects map[sqlshape.ID]bool         // were in a batch that Kylin failed on
-	builds   builds
+	store    *store.Project
+	kylin    *observe.Observer
+	executor execute.Executor
+	guard    *guard.Guard
+	report   *summary.Recorder
+	base     step.Base
+	jobs     step.Jobs
+	settings config.Settings
+	named    bool // by the command; any other is only guarded
+	broken   bool // the ledger is a stand-in
 }
 
-func (s *session) project(name string) *project {
-	p := &project{session: s, book: s.ledger.Book(name), log: s.Log.With("project", name), suspects: map[sqlshape.ID]bool{}, builds: builds{}}
-	p.known = plan.Facts{Started: s.now(), RunGap: s.runGap, Settings: s.settings.For(name), Account: s.account}
-	p.deadline = s.Clock.Now().Add(p.known.Settings.Build.Deadline)
-	p.rename(name)
-	return p
-}
-
-// rename switches to the project's name as Kylin spells it, which writes need.
-func (p *project) rename(name string) { p.api, p.result.Name = p.client.Project(name), name }
-
-func (p *project) facts() plan.Facts {
-	p.known.Now = p.now()
-	return p.known
-}
-
-// recall reads what the ledger knows.
-func (p *project) recall() error {
-	var errs [6]error
-	p.records, errs[0] = ledger.Models.All(p.book)
-	p.jobs, errs[1] = ledger.Jobs.All(p.book)
-	p.marks, errs[2] = ledger.Marks.All(p.book)
-	p.known.Live, errs[3] = ledger.Live.All(p.book)
-	p.known.Findings, errs[4] = ledger.Findings.All(p.book)
-	snapshots, err := ledger.Snapshots.All(p.book)
-	p.known.Snapshots, errs[5] = snapshots[""], err
-	return errors.Join(errs[:]...)
-}
-
-// remember returns the changes that save the models' records.
-func remember(models ...*plan.Model) (changes []ledger.Change) {
-	for _, m := range models {
-		changes = append(changes, ledger.Models.Put(m.ID, m.Record))
+func (s *session) project(name string) (*project, error) {
+	a := s.agent
+	settings, log := a.settings.For(name), a.Log.With("project", name)
+	known := state.New(name, state.Session{Started: s.now(), RunGap: a.runGap, Settings: settings, Account: s.login.account}, s.now)
+	lockFile := func(ctx context.Context) (func(), error) { return a.dir.LockProject(ctx, name) }
+	if s.readOnly {
+		lockFile = func(context.Context) (func(), error) { return nil, nil }
 	}
-	return changes
+	stored, err := store.Open(known, s.ledger.Project(name), lockFile)
+	stored.RunID = s.runID
+
+	p := &project{store: stored, settings: a.settings, broken: s.broken != nil}
+	p.report = &summary.Recorder{Log: log, Show: func(text string) { a.Progress(name + ": " + text) }}
+	p.kylin = a.observer(stored, log)
+	parts := execute.Project{Store: stored, Kylin: p.kylin, Clock: a.Clock, Report: p.report}
+	p.executor = &execute.DryRun{Project: parts}
+	if !s.readOnly {
+		p.executor = &execute.Live{Project: parts, Backups: a.dir, Writer: func(name string) execute.Writer { return a.client.Project(name) }}
+	}
+	p.guard = guard.New(stored, p.kylin, p.executor)
+	p.base = step.Base{Store: stored, Kylin: p.kylin, Report: p.report, Log: log, DryRun: s.readOnly}
+	p.jobs = step.Jobs{Follow: &step.Follow{Base: p.base}, Executor: p.executor, Guard: p.guard, Clock: a.Clock, Deadline: a.Clock.Now().Add(settings.Build.Deadline)}
+	return p, err
 }
 
-// fail records an error, and lets the work go on. A clean stop is no failure.
-func (p *project) fail(err error) {
-	if joined, ok := err.(interface{ Unwrap() []error }); ok {
-		for _, err := range joined.Unwrap() {
-			p.fail(err)
+func (a *Agent) observer(s *store.Project, log *slog.Logger) *observe.Observer {
+	return &observe.Observer{Server: a.client, Project: func(name string) observe.Reader { return a.client.Project(name) }, Store: s, Log: log}
+}
+
+// guardFailed takes the errors of the guard's own checks. It tries again, so they do not fail the command.
+func (p *project) guardFailed(err error) {
+	if err != nil && !errors.Is(err, context.Canceled) {
+		p.base.Log.Warn("cannot check the models", "error", err)
+	}
+}
+
+// ready makes work begin with the guard, the preflight and the survey, and end at the deadline at the latest.
+func ready(do work) work {
+	return func(p *project, ctx context.Context) error {
+		// The guard comes before anything else can fail, and is not cut short.
+		err := p.guard.CheckWith(ctx, protect.Planner.Protect, true)
+		switch {
+		case !p.guard.Listed() && fault.Refused(err): // the preflight explains a wrong name or missing rights better
+			return cmp.Or(p.preflight(ctx), err)
+		case !p.guard.Listed(), p.broken:
+			return err
 		}
-		return
-	}
-	if err == nil || errors.Is(err, context.Canceled) || slices.Contains(p.result.Errors, err.Error()) {
-		return
-	}
-	p.log.Error(err.Error())
-	p.result.Errors = append(p.result.Errors, err.Error())
-}
-
-func (p *project) progress(format string, args ...any) {
-	p.Progress(p.result.Name + ": " + fmt.Sprintf(format, args...))
-}
-
-// hold tells of something on a model that is left alone.
-func (p *project) hold(m *plan.Model, what string, cause plan.Cause) {
-	same := func(h summary.Hold) bool { return h.Model == m.Name && h.What == what && h.Reason == cause.Reason }
-	if !slices.ContainsFunc(p.result.Holds, same) {
-		p.result.Holds = append(p.result.Holds, summary.Hold{Model: m.Name, What: what, Cause: cause})
-	}
-	if !m.Record.Hold.Reason.NeedsPerson() {
-		m.Record.Hold = cause
+		p.report.Fail(err) // trouble with one model must not keep the others from being refreshed
+		late := fmt.Errorf("%w after %s; the next run carries on", jobs.ErrDeadline, human.Duration(p.store.Facts().Settings.Build.Deadline))
+		limited, cancel := context.WithTimeoutCause(ctx, p.jobs.Deadline.Sub(p.jobs.Clock.Now()), late)
+		defer cancel()
+		if err := p.begin(limited); err != nil {
+			return err
+		}
+		if err = do(p, limited); errors.Is(err, jobs.ErrDeadline) {
+			p.base.Log.Debug("at the deadline", "error", err)
+			err = late
+		}
+		return errors.Join(err, p.sumUp())
 	}
 }
 
-// refused reports whether Kylin turned down just this request, so that others may still work.
-func (p *project) refused(err error) bool { return kylinapi.Refused(err) && !p.client.LoginRefused() }
+func (p *project) begin(ctx context.Context) error {
+	// An index that a lost write added must be claimed before the survey takes it for a person's.
+	if err := p.executor.Settle(ctx, execute.Any); err != nil {
+		return err
+	}
+	if err := p.preflight(ctx); err != nil {
+		return err
+	}
+	return step.Survey{Base: p.base}.Run(ctx)
+}
+
+func (p *project) preflight(ctx context.Context) error {
+	if err := p.kylin.Settings(ctx, p.settings.Schedule.Location); err != nil {
+		return err
+	}
+	return plan.Preflight(p.store.Facts())
+}
+
+// steps goes on after a step that fails: a history that cannot be read is no reason to let models go stale.
+func (p *project) steps(ctx context.Context, steps ...func(context.Context) error) error {
+	for _, run := range steps {
+		if err := cmp.Or(context.Cause(ctx), p.executor.Settle(ctx, execute.Any)); err != nil {
+			return err
+		}
+		if !p.base.DryRun {
+			p.report.Fail(p.guard.CheckKnown(ctx))
+		}
+		err := run(ctx)
+		if fault.Fatal(err) {
+			return err
+		}
+		p.report.Fail(err)
+	}
+	return nil
+}
+
+func (p *project) sumUp() error {
+	if p.store.RunID == 0 {
+		return nil
+	}
+	groups, err := p.store.Ledger.Groups(p.store.RunID)
+	p.report.SumUp(groups)
+	return err
+}

@@ -160,7 +160,7 @@ func (s *scene) shape(sql string) workload.Shape {
 	l, err := ledger.Read(s.settings.State.Dir)
 	s.must(err)
 	defer l.Close()
-	shape, _, err := l.Book("sales").Shape(idOf(sql))
+	shape, _, err := l.Project("sales").Shape(idOf(sql))
 	s.must(err)
 	return shape
 }

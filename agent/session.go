@@ -3,19 +3,20 @@ package agent
 import (
 	"context"
 	"errors"
+	"slices"
 	"sync"
 	"time"
 
 	"github.com/kylin-autopilot/kylin-autopilot/agent/ledger"
+	"github.com/kylin-autopilot/kylin-autopilot/agent/state"
 	"github.com/kylin-autopilot/kylin-autopilot/agent/view/summary"
 )
 
 // session is one use of Kylin and the ledger: a run, a command, or a check between runs.
 type session struct {
-	*Agent
-	login
+	agent    *Agent
+	login    login
 	ledger   *ledger.Ledger
-	access   access
 	readOnly bool  // nothing is written to Kylin, and the ledger is a scratch copy
 	broken   error // the ledger cannot be used, and an empty one stands in for it
 	runID    int64
@@ -30,10 +31,13 @@ const (
 	checking // writing, between runs
 )
 
+// work is what a command does in one project, with that project's lock held.
+type work func(*project, context.Context) error
+
 // open takes the lock and opens the ledger. A ledger that cannot be used does not stop the session, because
 // stale models must still go offline.
 func (a *Agent) open(ctx context.Context, how access) (*session, error) {
-	s := &session{Agent: a, access: how, readOnly: how == reading || a.DryRun, unlock: func() {}}
+	s := &session{agent: a, readOnly: how == reading || a.DryRun, unlock: func() {}}
 	var err error
 	openLedger := ledger.Open
 	switch {
@@ -57,7 +61,7 @@ func (a *Agent) open(ctx context.Context, how access) (*session, error) {
 	return s, nil
 }
 
-// degrade swaps the ledger for an empty one if err says that it has failed.
+// degrade swaps the ledger for an empty one if it has failed.
 func (s *session) degrade(failure error) (err error) {
 	if failure == nil {
 		return nil
@@ -71,61 +75,115 @@ func (s *session) degrade(failure error) (err error) {
 }
 
 func (s *session) close() {
-	s.latchIfRefused()
+	s.agent.latchIfRefused()
 	s.ledger.Close()
 	s.unlock()
 }
 
-// now is the time by Kylin's clock, which stamps everything that the agent compares it with.
-func (s *session) now() time.Time { return s.Clock.Now().Add(s.skew).UTC() }
+// now is the time by Kylin's clock.
+func (s *session) now() time.Time { return s.agent.Clock.Now().Add(s.login.skew).UTC() }
 
-// act opens a session, and does the same work in each project side by side.
-func (a *Agent) act(ctx context.Context, how access, names []string, work func(*project, context.Context) error) (summary.Run, error) {
+// act opens a session, and does the same work in each named project side by side.
+func (a *Agent) act(ctx context.Context, how access, names []string, do work) (summary.Run, error) {
 	s, err := a.open(ctx, how)
 	if err != nil {
-		return summary.Run{}, err
+		return summary.Run{}, notStarted{err}
 	}
 	defer s.close()
-	return s.act(ctx, names, work)
+	return s.act(ctx, names, do)
 }
 
-func (s *session) act(ctx context.Context, names []string, work func(*project, context.Context) error) (run summary.Run, err error) {
-	run = summary.Run{DryRun: s.DryRun, Started: s.Clock.Now().UTC(), Projects: []summary.Project{}}
-	if s.login, err = s.Agent.login(ctx); err == nil {
-		projects := make([]*project, len(names))
-		for i := 0; i < len(names); i++ {
-			projects[i] = s.project(names[i])
-			if failure := projects[i].recall(); failure != nil && s.broken == nil {
-				if err := s.degrade(failure); err != nil {
-					return run, err
-				}
-				i = -1 // all start again, from the empty ledger
-			}
-		}
-		var all sync.WaitGroup
-		for _, p := range projects {
-			all.Go(func() { p.fail(work(p, ctx)) })
-		}
-		all.Wait()
-		for _, p := range projects {
-			run.Projects = append(run.Projects, p.result)
-			run.RunAgainBy = earliest(run.RunAgainBy, p.firstExpiry())
-		}
+// recorded is [Agent.act] for work that decides on shapes, and that the ledger keeps the summary of.
+func (a *Agent) recorded(ctx context.Context, names []string, do work) (summary.Run, error) {
+	s, err := a.open(ctx, writing)
+	if err != nil {
+		return summary.Run{}, notStarted{err}
 	}
-	if run.Stopped = ctx.Err() != nil; run.Stopped {
+	defer s.close()
+	started := a.Clock.Now().UTC()
+	s.runID, err = s.ledger.BeginRun(started, summary.Run{Started: started})
+	if err := s.degrade(err); err != nil {
+		return summary.Run{}, notStarted{err}
+	}
+	run, err := s.act(ctx, names, do)
+	if saveErr := s.ledger.EndRun(s.runID, run); saveErr != nil && err == nil {
+		err, run.Error = saveErr, saveErr.Error()
+	}
+	return run, err
+}
+
+// notStarted is an error that came before any work in a project.
+type notStarted struct{ error }
+
+func (e notStarted) Unwrap() error { return e.error }
+
+func (s *session) act(ctx context.Context, names []string, do work) (run summary.Run, err error) {
+	run = summary.Run{DryRun: s.agent.DryRun, Started: s.agent.Clock.Now().UTC(), Projects: []summary.Project{}}
+	var projects []*project
+	if s.login, err = s.agent.login(ctx); err == nil {
+		projects, err = s.projects(names)
+	}
+	if err != nil {
+		err = notStarted{err}
+	}
+	s.sideBySide(ctx, projects, do)
+	for _, p := range projects {
+		if account := p.report.Project(p.store.Name); p.named || len(account.Actions) > 0 {
+			run.Projects = append(run.Projects, account)
+		}
+		run.RunAgainBy = state.Earliest(run.RunAgainBy, p.store.Facts().FirstExpiry())
+	}
+	run.Stopped = ctx.Err() != nil
+	if run.Stopped {
 		err = nil
 	}
 	if err = errors.Join(s.broken, err); err != nil {
 		run.Error = err.Error()
 	}
-	run.Ended = s.Clock.Now().UTC()
+	run.Ended = s.agent.Clock.Now().UTC()
 	return run, err
 }
 
-// earliest takes the zero time for none.
-func earliest(a, b time.Time) time.Time {
-	if a.IsZero() || (!b.IsZero() && b.Before(a)) {
-		return b
+// projects opens the named projects. A session that can write opens all the others too, to guard them.
+func (s *session) projects(names []string) (projects []*project, err error) {
+	for _, name := range s.agent.settings.Connection.Projects {
+		named := slices.Contains(names, name)
+		if !named && s.readOnly {
+			continue
+		}
+		p, err := s.project(name)
+		if err != nil && s.broken == nil && s.degrade(err) == nil {
+			return s.projects(names) // all start again, from the empty ledger
+		} else if err != nil {
+			return nil, err
+		}
+		p.named, projects = named, append(projects, p)
 	}
-	return a
+	return projects, nil
+}
+
+// sideBySide works in the named projects, and keeps all projects under guard until the last has finished.
+func (s *session) sideBySide(ctx context.Context, projects []*project, do work) {
+	var working, guarding sync.WaitGroup
+	done := make(chan struct{})
+	for _, p := range projects {
+		keepGuard := func() {
+			if !s.readOnly {
+				guarding.Go(func() { p.guard.Keep(ctx, done, p.guardFailed) })
+			}
+		}
+		if !p.named {
+			keepGuard()
+			continue
+		}
+		working.Go(func() {
+			p.report.Fail(p.store.Locked(ctx, func() error {
+				keepGuard() // it gets the lock only after the check that all work begins with
+				return do(p, ctx)
+			}))
+		})
+	}
+	working.Wait()
+	close(done)
+	guarding.Wait()
 }

@@ -7,8 +7,8 @@ import (
 	"time"
 
 	"github.com/kylin-autopilot/kylin-autopilot/agent/ledger"
-	"github.com/kylin-autopilot/kylin-autopilot/agent/reason"
 	"github.com/kylin-autopilot/kylin-autopilot/agent/sqlshape"
+	"github.com/kylin-autopilot/kylin-autopilot/agent/step"
 	"github.com/kylin-autopilot/kylin-autopilot/agent/view/summary"
 )
 
@@ -18,7 +18,7 @@ func (a *Agent) Submit(ctx context.Context, projectName string, queries []string
 	if err != nil {
 		return summary.Run{}, err
 	}
-	only := scope{shapes: map[sqlshape.ID]bool{}}
+	only := step.Scope{Shapes: map[sqlshape.ID]bool{}}
 	var changes []ledger.Change
 	var shaper sqlshape.Shaper
 	for _, sql := range queries {
@@ -26,16 +26,14 @@ func (a *Agent) Submit(ctx context.Context, projectName string, queries []string
 		if err != nil {
 			return summary.Run{}, UsageError{err}
 		}
-		only.shapes[id], changes = true, append(changes, ledger.Submit(id, sql))
+		only.Shapes[id], changes = true, append(changes, ledger.Submit(id, sql))
 	}
-	return a.recorded(ctx, names, func(p *project, ctx context.Context) error {
-		return p.withinDeadline(ctx, func(p *project, ctx context.Context) error {
-			if err := p.book.Save(changes...); err != nil {
-				return err
-			}
-			return p.accelerate(ctx, only)
-		})
-	})
+	return a.recorded(ctx, names, ready(func(p *project, ctx context.Context) error {
+		if err := p.store.Save(changes...); err != nil {
+			return err
+		}
+		return p.accelerate(ctx, only)
+	}))
 }
 
 // Retry has the next run try a shape again, whatever held it back: a rejection, a build that kept failing,
@@ -51,29 +49,22 @@ func (a *Agent) Retry(ctx context.Context, projectName string, id sqlshape.ID) (
 	}
 	defer s.close()
 	for _, name := range names {
-		p := s.project(name)
-		shape, ok, err := p.book.Shape(id)
-		if err = cmp.Or(s.broken, err, p.recall()); err != nil {
+		p, err := s.project(name)
+		if err = cmp.Or(s.broken, err); err != nil {
 			return nil, err
-		} else if !ok {
-			continue
 		}
-		changes := []ledger.Change{ledger.Reopen(id)}
-		if r := p.records[shape.ModelID]; r != nil && r.Gone != "" {
-			changes = append(changes, ledger.Models.Remove(r.ID))
-		} else if r != nil {
-			r.Failures = 0
-			changes = append(changes, ledger.Models.Put(r.ID, r))
-		}
-		for sql := range p.known.Findings {
-			if shape.Reason == reason.TooLarge {
-				changes = append(changes, ledger.Findings.Remove(sql))
+		err = p.store.Locked(ctx, func() error {
+			shape, ok, err := p.store.Ledger.Shape(id)
+			if err != nil || !ok {
+				return err
 			}
-		}
-		if err := p.book.Save(changes...); err != nil {
+			found = append(found, name)
+			p.store.Retry(shape)
+			return p.store.Save(ledger.Reopen(id))
+		})
+		if err != nil {
 			return nil, err
 		}
-		found = append(found, name)
 	}
 	if len(found) == 0 {
 		return nil, fmt.Errorf("the ledger has no shape %s", id)

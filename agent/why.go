@@ -7,6 +7,7 @@ import (
 	"regexp"
 	"strings"
 
+	"github.com/kylin-autopilot/kylin-autopilot/agent/observe"
 	"github.com/kylin-autopilot/kylin-autopilot/agent/sqlshape"
 	"github.com/kylin-autopilot/kylin-autopilot/agent/view/report"
 	"github.com/kylin-autopilot/kylin-autopilot/kylinapi"
@@ -14,9 +15,6 @@ import (
 
 // queryID takes more than Kylin's UUIDs, since a client may choose the id. A shorter text would match half of history.
 var queryID = regexp.MustCompile(`^[\w.:-]{8,128}$`)
-
-// maxMentions bounds the search for an id, which also finds the queries that have it in their SQL.
-const maxMentions = 100
 
 // Why tells the story of a shape, from the ledger alone, or of a query, whose id it looks up in Kylin's history.
 // It takes no lock and changes nothing.
@@ -55,22 +53,12 @@ func (a *Agent) findQuery(ctx context.Context, names []string, id string) (proje
 	if err != nil {
 		return "", query, err
 	}
-	// Kylin's own ids are in lower case, and its database may tell cases apart.
-	if strings.Trim(id, "0123456789ABCDEF-") == "" {
-		id = strings.ToLower(id)
-	}
-	filter := kylinapi.HistoryFilter{To: a.Clock.Now().Add(login.skew + clockMargin), Containing: id, PageSize: maxMentions}
 	for _, name := range names {
-		rows := 0
-		for query, failure := range a.client.Project(name).History(ctx, filter) {
-			if failure != nil {
-				err = errors.Join(err, fmt.Errorf("%s: cannot read the query history: %w", name, failure))
-			} else if strings.EqualFold(query.QueryID, id) {
-				return name, query, nil
-			}
-			if rows++; rows == maxMentions {
-				break
-			}
+		query, found, failure := observe.FindQuery(ctx, a.client.Project(name), id, a.Clock.Now().Add(login.skew))
+		if found {
+			return name, query, nil
+		} else if failure != nil {
+			err = errors.Join(err, fmt.Errorf("%s: cannot read the query history: %w", name, failure))
 		}
 	}
 	if err == nil {

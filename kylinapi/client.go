@@ -47,7 +47,10 @@ type Options struct {
 	UserAgent     string        // default kylin-autopilot
 	TLS           *tls.Config
 	Transport     http.RoundTripper // replaces the network, and TLS with it
-	Paths         Paths
+	// MaxUnchecked is how many requests may wait at once for Kylin to accept their password, and so how many refusals
+	// a changed password can draw. The default is 3.
+	MaxUnchecked int
+	Paths        Paths
 	// Scrub rewrites each message from Kylin, which may quote SQL, before the caller sees it.
 	Scrub func(string) string
 }
@@ -74,7 +77,7 @@ func New(o Options) *Client {
 	if o.Scrub == nil {
 		o.Scrub = func(message string) string { return message }
 	}
-	c := &Client{options: o, gate: newGate(o.Timeout), historySlots: make(chan struct{}, maxHistoryRequests)}
+	c := &Client{options: o, gate: newGate(o.MaxUnchecked, o.Timeout), historySlots: make(chan struct{}, maxHistoryRequests)}
 	c.rest = c.newRest()
 	return c
 }

@@ -1,6 +1,7 @@
 package kylinapi
 
 import (
+	"cmp"
 	"context"
 	"net/http"
 	"sync"
@@ -26,8 +27,8 @@ type gate struct {
 	pausedUntil time.Time
 }
 
-func newGate(maxPause time.Duration) *gate {
-	return &gate{unchecked: make(chan struct{}, maxUnchecked), maxPause: maxPause}
+func newGate(width int, maxPause time.Duration) *gate {
+	return &gate{unchecked: make(chan struct{}, cmp.Or(width, maxUnchecked)), maxPause: maxPause}
 }
 
 // enter waits for a call's turn. The caller calls leave, once or more, when it knows the verdict on its password.

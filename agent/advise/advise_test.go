@@ -8,8 +8,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/kylin-autopilot/kylin-autopilot/agent/plan"
 	"github.com/kylin-autopilot/kylin-autopilot/agent/sqlshape"
+	"github.com/kylin-autopilot/kylin-autopilot/agent/state"
 	"github.com/kylin-autopilot/kylin-autopilot/kylinapi"
 )
 
@@ -130,9 +130,9 @@ var cases = []struct {
 		}},
 	{"read once, and seen idle since", ManyCombinations, func(s *scene) {
 		s.indexes(30, 0)
-		s.model.Record.Indexes = map[int64]plan.IndexRecord{}
+		s.model.Record.Indexes = map[int64]state.IndexRecord{}
 		for _, x := range s.model.Indexes {
-			s.model.Record.Indexes[x.ID] = plan.IndexRecord{Idle: now.Add(-35 * day)}
+			s.model.Record.Indexes[x.ID] = state.IndexRecord{Idle: now.Add(-35 * day)}
 		}
 	}, "30 GiB", []string{"30 (100%)", "that every query uses mandatory"}, changes{"not seen for long": func(s *scene) { s.Now = now.Add(-time.Hour) }}},
 	{"a high expansion", ManyCombinations, func(s *scene) { s.indexes(30, 0); s.model.Storage, s.model.Source = 30*gib, 3*gib },

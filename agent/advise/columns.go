@@ -6,7 +6,7 @@ import (
 	"slices"
 
 	"github.com/kylin-autopilot/kylin-autopilot/agent/human"
-	"github.com/kylin-autopilot/kylin-autopilot/agent/plan"
+	"github.com/kylin-autopilot/kylin-autopilot/agent/state"
 	"github.com/kylin-autopilot/kylin-autopilot/kylinapi"
 )
 
@@ -35,7 +35,7 @@ func (r review) sampled(column string) string {
 }
 
 func (r review) highCardinality() (findings []Finding) {
-	holding := map[string][]plan.Index{}
+	holding := map[string][]state.Index{}
 	for _, x := range r.built {
 		for _, column := range x.Dimensions {
 			if !x.Table && !slices.Contains(x.ShardBy, column) {
@@ -71,7 +71,7 @@ func (r review) costlyMeasures() (findings []Finding) {
 		for _, parameter := range function.Parameters {
 			columns = append(columns, parameter.Value)
 		}
-		holding := where(r.built, func(x plan.Index) bool { return slices.Contains(x.Measures, measure.Name) })
+		holding := where(r.built, func(x state.Index) bool { return slices.Contains(x.Measures, measure.Name) })
 		f := Finding{Kind: CostlyMeasure, Subject: r.model.Name, Bytes: sizeOf(holding)}
 		in := human.Count(len(holding), "index")
 		switch {

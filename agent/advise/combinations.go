@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"github.com/kylin-autopilot/kylin-autopilot/agent/human"
-	"github.com/kylin-autopilot/kylin-autopilot/agent/plan"
+	"github.com/kylin-autopilot/kylin-autopilot/agent/state"
 )
 
 const (
@@ -19,7 +19,7 @@ const (
 
 func (r review) combinations() []Finding {
 	m := r.model
-	all := where(r.built, func(x plan.Index) bool { return !x.Table })
+	all := where(r.built, func(x state.Index) bool { return !x.Table })
 	unread := where(all, r.isUnread)
 	mostlyUnread, expansion := 2*len(unread) >= len(all), 0.0
 	if m.Source > 0 {
@@ -39,20 +39,20 @@ func (r review) combinations() []Finding {
 	}
 	next := "Have the agent add fewer indexes and drop them sooner: raise [pushdown] min_runs, or lower [optimize] unused_after."
 	if !m.Own() {
-		next = groupRules(all, where(all, func(x plan.Index) bool { return x.Usage > 0 && !r.isUnread(x) }))
+		next = groupRules(all, where(all, func(x state.Index) bool { return x.Usage > 0 && !r.isUnread(x) }))
 	}
 	return []Finding{{Kind: ManyCombinations, Subject: m.Name, Evidence: evidence, Next: next,
 		Bytes: sizeOf(surplus), Time: share(m.Builds.stage(stageIndexes).total, len(surplus), len(r.built))}}
 }
 
 // isUnread goes by the ledger's observations, or by an index's age if Kylin has never counted a hit.
-func (r review) isUnread(x plan.Index) bool {
+func (r review) isUnread(x state.Index) bool {
 	longAgo := func(t time.Time) bool { return !t.IsZero() && r.Now.Sub(t) >= r.UnusedAfter }
 	return longAgo(r.model.Record.Indexes[x.ID].Idle) || x.Usage == 0 && longAgo(x.Modified)
 }
 
 // groupRules proposes rules for aggregate groups that rule out some indexes, and none that is read.
-func groupRules(all, read []plan.Index) string {
+func groupRules(all, read []state.Index) string {
 	var rules []string
 	inAll, inRead := placesOf(all), placesOf(read)
 	together := map[string][]string{}
@@ -78,7 +78,7 @@ func groupRules(all, read []plan.Index) string {
 }
 
 // placesOf gives, for each dimension, the places of the indexes that have it.
-func placesOf(indexes []plan.Index) map[string][]int {
+func placesOf(indexes []state.Index) map[string][]int {
 	places := map[string][]int{}
 	for i, x := range indexes {
 		for _, column := range x.Dimensions {

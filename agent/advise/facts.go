@@ -6,8 +6,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/kylin-autopilot/kylin-autopilot/agent/plan"
 	"github.com/kylin-autopilot/kylin-autopilot/agent/sqlshape"
+	"github.com/kylin-autopilot/kylin-autopilot/agent/state"
 	"github.com/kylin-autopilot/kylin-autopilot/agent/workload"
 	"github.com/kylin-autopilot/kylin-autopilot/kylinapi"
 )
@@ -26,7 +26,7 @@ type Facts struct {
 
 // Model is a model with its measures and its recent builds.
 type Model struct {
-	plan.Model
+	state.Model
 	Builds Builds
 }
 
@@ -71,13 +71,13 @@ type review struct {
 	Facts
 	model   Model
 	aliases map[string]string
-	built   []plan.Index // those that hold data and are staying
+	built   []state.Index // those that hold data and are staying
 	uses    []use
 }
 
 func (f Facts) review(m Model) review {
 	r := review{Facts: f, model: m, aliases: tablesByAlias(m)}
-	r.built = where(m.Indexes, func(x plan.Index) bool { return x.Built && !x.Locked })
+	r.built = where(m.Indexes, func(x state.Index) bool { return x.Built && !x.Locked })
 	r.uses = r.findUses()
 	return r
 }
@@ -115,7 +115,7 @@ func where[T any](items []T, keep func(T) bool) (kept []T) {
 	return kept
 }
 
-func sizeOf(indexes []plan.Index) (bytes int64) {
+func sizeOf(indexes []state.Index) (bytes int64) {
 	for _, x := range indexes {
 		bytes += x.Size
 	}

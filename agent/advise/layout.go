@@ -9,8 +9,8 @@ import (
 	"time"
 
 	"github.com/kylin-autopilot/kylin-autopilot/agent/human"
-	"github.com/kylin-autopilot/kylin-autopilot/agent/plan"
 	"github.com/kylin-autopilot/kylin-autopilot/agent/sqlshape"
+	"github.com/kylin-autopilot/kylin-autopilot/agent/state"
 )
 
 // use is how a shape uses a model's columns, named ALIAS.COLUMN.
@@ -60,7 +60,7 @@ func (r review) names(c sqlshape.Column) (names []string) {
 // misfit is a column, with the indexes that are laid out badly for it and the shapes that use it.
 type misfit struct {
 	column  string
-	indexes []plan.Index // the largest first
+	indexes []state.Index // the largest first
 	shapes  int
 	queries int64
 	time    time.Duration // of the answers from those indexes
@@ -68,7 +68,7 @@ type misfit struct {
 
 // misfits judges each wanted column with more than so many values, in each index that may be read for it.
 // The most asked for comes first.
-func (r review) misfits(values int64, wanted func(use) []string, bad func(u use, x plan.Index, column string) bool) (found []misfit) {
+func (r review) misfits(values int64, wanted func(use) []string, bad func(u use, x state.Index, column string) bool) (found []misfit) {
 	users := map[string][]use{}
 	for _, u := range r.uses {
 		for _, column := range slices.Compact(slices.Sorted(slices.Values(wanted(u)))) {
@@ -79,7 +79,7 @@ func (r review) misfits(values int64, wanted func(use) []string, bad func(u use,
 		if r.values(column) <= values {
 			continue
 		}
-		holding := where(r.built, func(x plan.Index) bool { return slices.Contains(x.Dimensions, column) })
+		holding := where(r.built, func(x state.Index) bool { return slices.Contains(x.Dimensions, column) })
 		m, faulted := misfit{column: column}, make([]bool, len(holding))
 		for _, u := range users[column] {
 			suffers := false
@@ -96,7 +96,7 @@ func (r review) misfits(values int64, wanted func(use) []string, bad func(u use,
 			}
 		}
 		if len(m.indexes) > 0 {
-			slices.SortStableFunc(m.indexes, func(a, b plan.Index) int { return cmp.Compare(b.Size, a.Size) })
+			slices.SortStableFunc(m.indexes, func(a, b state.Index) int { return cmp.Compare(b.Size, a.Size) })
 			found = append(found, m)
 		}
 	}
@@ -127,8 +127,8 @@ func (r review) columnOrder() (findings []Finding) {
 			}
 		}
 	}
-	ahead := func(x plan.Index, column string) []string { return x.Dimensions[:slices.Index(x.Dimensions, column)] }
-	buried := func(u use, x plan.Index, column string) bool {
+	ahead := func(x state.Index, column string) []string { return x.Dimensions[:slices.Index(x.Dimensions, column)] }
+	buried := func(u use, x state.Index, column string) bool {
 		return !slices.Contains(x.ShardBy, column) &&
 			slices.ContainsFunc(ahead(x, column), func(c string) bool { return low[c] && !slices.Contains(u.equal, c) })
 	}
@@ -147,7 +147,7 @@ func (r review) columnOrder() (findings []Finding) {
 // shardColumn names one column at most, since a model's aggregate groups share theirs.
 func (r review) shardColumn() []Finding {
 	found := r.misfits(ultraHighValues, func(u use) []string { return slices.Concat(u.equal, u.joined) },
-		func(_ use, x plan.Index, _ string) bool { return len(x.ShardBy) == 0 })
+		func(_ use, x state.Index, _ string) bool { return len(x.ShardBy) == 0 })
 	if len(found) == 0 {
 		return nil
 	}

@@ -8,9 +8,9 @@ import (
 	"github.com/go-json-experiment/json"
 
 	"github.com/kylin-autopilot/kylin-autopilot/agent/indexopt"
-	"github.com/kylin-autopilot/kylin-autopilot/agent/plan"
 	"github.com/kylin-autopilot/kylin-autopilot/agent/reason"
 	"github.com/kylin-autopilot/kylin-autopilot/agent/sqlshape"
+	"github.com/kylin-autopilot/kylin-autopilot/agent/state"
 	"github.com/kylin-autopilot/kylin-autopilot/agent/workload"
 	"github.com/kylin-autopilot/kylin-autopilot/kylinapi"
 )
@@ -38,7 +38,7 @@ func newScene() *scene {
 			{Name: "DAY", Type: "date", Cardinality: 900}}},
 		"DW.CUSTOMERS": {Columns: []kylinapi.TableColumn{{Name: "ID", Type: "integer"}, {Name: "CODE", Type: "varchar(12)"}}},
 	}}}
-	s.Models = []Model{{Model: plan.Model{Model: kylinapi.Model{ID: "m", Name: "SALES", Fact: "DW.ORDERS"}, Record: &plan.ModelRecord{}}}}
+	s.Models = []Model{{Model: state.Model{Model: kylinapi.Model{ID: "m", Name: "SALES", Fact: "DW.ORDERS"}, Record: &state.ModelRecord{}}}}
 	s.model = &s.Models[0]
 	s.index(region, customer, placed)
 	s.builds(stageFlatTable, 1, 1, 1)
@@ -46,10 +46,10 @@ func newScene() *scene {
 	return s
 }
 
-func (s *scene) first() *plan.Index { return &s.model.Indexes[0] }
+func (s *scene) first() *state.Index { return &s.model.Indexes[0] }
 
-func (s *scene) index(dimensions ...string) *plan.Index {
-	s.model.Indexes = append(s.model.Indexes, plan.Index{Built: true, Size: gib, Usage: 1,
+func (s *scene) index(dimensions ...string) *state.Index {
+	s.model.Indexes = append(s.model.Indexes, state.Index{Built: true, Size: gib, Usage: 1,
 		Index: indexopt.Index{ID: int64(len(s.model.Indexes))*10000 + 1, Dimensions: dimensions, Modified: now.Add(-35 * day)}})
 	return &s.model.Indexes[len(s.model.Indexes)-1]
 }

@@ -21,11 +21,15 @@ import (
 // FileName is the ledger's name in the state folder.
 const FileName = "ledger.db"
 
-//go:embed schema.sql
-var schema string
+var (
+	//go:embed format1.sql
+	format1 string
+	//go:embed format2.sql
+	format2 string
+)
 
 // migrations[n] turns format n into format n+1.
-var migrations = []string{schema}
+var migrations = []string{format1, format2}
 
 var errDamaged = errors.New("it fails its integrity check")
 
@@ -156,6 +160,12 @@ func (l *Ledger) Check() error {
 		return l.explain(cmp.Or(err, errDamaged))
 	}
 	return nil
+}
+
+// Version changes whenever another process has changed the ledger.
+func (l *Ledger) Version() (version int64, err error) {
+	err = l.db.QueryRow("PRAGMA data_version").Scan(&version)
+	return version, l.explain(err)
 }
 
 // Close releases the file.

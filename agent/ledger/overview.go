@@ -4,64 +4,63 @@ import (
 	"database/sql"
 	"time"
 
-	"github.com/kylin-autopilot/kylin-autopilot/agent/plan"
 	"github.com/kylin-autopilot/kylin-autopilot/agent/sqlshape"
-	"github.com/kylin-autopilot/kylin-autopilot/agent/view/summary"
+	"github.com/kylin-autopilot/kylin-autopilot/agent/state"
 	"github.com/kylin-autopilot/kylin-autopilot/agent/workload"
 )
 
 // Days returns the figures of each day that had a pushdown or a hit, from a date on.
-func (k Book) Days(from workload.Date) (map[workload.Date]workload.Day, error) {
+func (p Project) Days(from workload.Date) (map[workload.Date]workload.Day, error) {
 	days := map[workload.Date]workload.Day{}
-	return days, k.each(func(rows *sql.Rows) error {
+	return days, p.each(func(rows *sql.Rows) error {
 		var date workload.Date
 		var d workload.Day
 		err := rows.Scan((*int)(&date), &d.Pushdowns, asDuration(&d.PushdownTime), &d.Hits, asDuration(&d.Saved))
 		days[date] = d
 		return err
-	}, "SELECT day, pushdowns, pushdown_time, hits, saved FROM days WHERE project = ? AND day >= ?", k.project, int(from))
+	}, "SELECT day, pushdowns, pushdown_time, hits, saved FROM days WHERE project = ? AND day >= ?", p.name, int(from))
 }
 
 // Costliest returns the shapes with the most pushdown time, the costliest first.
-func (k Book) Costliest(limit int) ([]workload.Shape, error) {
-	return collect(k.Ledger, scanShape, selectShapes+"ORDER BY time DESC LIMIT ?", k.project, limit)
+func (p Project) Costliest(limit int) ([]workload.Shape, error) {
+	return collect(p.Ledger, scanShape, selectShapes+"ORDER BY time DESC LIMIT ?", p.name, limit)
 }
 
 // Decisions returns the verdicts that a shape had before its present one, newest first. They name no model id or index.
-func (k Book) Decisions(id sqlshape.ID, limit int) ([]workload.Verdict, error) {
-	return collect(k.Ledger, func(rows *sql.Rows) (v workload.Verdict, err error) {
+func (p Project) Decisions(id sqlshape.ID, limit int) ([]workload.Verdict, error) {
+	return collect(p.Ledger, func(rows *sql.Rows) (v workload.Verdict, err error) {
 		err = rows.Scan(asTime(&v.Decided), (*string)(&v.Reason), &v.Detail, &v.Model)
 		return v, err
-	}, "SELECT at, reason, detail, model FROM decisions WHERE project = ? AND shape = ? ORDER BY rowid DESC LIMIT ?", k.project, int64(id), limit)
+	}, "SELECT at, reason, detail, model FROM decisions WHERE project = ? AND shape = ? ORDER BY rowid DESC LIMIT ?", p.name, int64(id), limit)
 }
 
 // Activity counts like entries of the journal in a quarter of an hour, which lies within one day in every time zone.
 type Activity struct {
 	At      time.Time
-	Kind    plan.Kind
-	State   summary.State
+	Kind    state.Kind
+	Outcome state.Outcome
 	Entries int
 }
 
 // Activity sums up the journal since a time.
-func (k Book) Activity(since time.Time) ([]Activity, error) {
-	return collect(k.Ledger, func(rows *sql.Rows) (a Activity, err error) {
-		err = rows.Scan(asTime(&a.At), (*string)(&a.Kind), (*string)(&a.State), &a.Entries)
+func (p Project) Activity(since time.Time) ([]Activity, error) {
+	return collect(p.Ledger, func(rows *sql.Rows) (a Activity, err error) {
+		err = rows.Scan(asTime(&a.At), (*string)(&a.Kind), (*string)(&a.Outcome), &a.Entries)
 		return a, err
 	}, `SELECT at - at % ?3, kind, state, count(*) FROM journal CROSS JOIN outcomes ON entry = id
-		WHERE project = ?1 AND at >= ?2 GROUP BY 1, 2, 3`, k.project, millis(since), (15 * time.Minute).Milliseconds())
+		WHERE project = ?1 AND at >= ?2 GROUP BY 1, 2, 3`, p.name, millis(since), (15 * time.Minute).Milliseconds())
 }
 
 // JournalLength counts the journal's entries.
-func (k Book) JournalLength() (entries int, err error) {
-	err = k.db.QueryRow("SELECT count(*) FROM journal WHERE project = ?", k.project).Scan(&entries)
-	return entries, k.explain(err)
+func (p Project) JournalLength() (entries int, err error) {
+	err = p.db.QueryRow("SELECT count(*) FROM journal WHERE project = ?", p.name).Scan(&entries)
+	return entries, p.explain(err)
 }
 
 // Notable returns the latest entries, newest first, without the daily routine that would bury the rest. Of the
 // refreshes that went well, it has only those that ended since a time.
-func (k Book) Notable(refreshesSince time.Time, limit int) ([]Entry, error) {
-	return collect(k.Ledger, scanEntry, selectEntries+`journal CROSS JOIN outcomes ON entry = id
+func (p Project) Notable(refreshesSince time.Time, limit int) ([]Entry, error) {
+	return collect(p.Ledger, scanEntry, selectEntries+`journal CROSS JOIN outcomes ON entry = id
 		WHERE project = ?1 AND (kind <> 'refresh' OR state NOT IN ('done', 'finished') OR state = 'finished' AND at >= ?2)
-		ORDER BY at DESC, id DESC LIMIT ?3`, k.project, millis(refreshesSince), limit)
+		ORDER BY at DESC, id DESC LIMIT ?3`, p.name, millis(refreshesSince), limit)
 }

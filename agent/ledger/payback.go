@@ -4,7 +4,7 @@ import (
 	"database/sql"
 	"time"
 
-	"github.com/kylin-autopilot/kylin-autopilot/agent/plan"
+	"github.com/kylin-autopilot/kylin-autopilot/agent/state"
 	"github.com/kylin-autopilot/kylin-autopilot/agent/workload"
 )
 
@@ -24,16 +24,16 @@ func ExpirePayback(before time.Time) Change {
 }
 
 // Worth returns each model's payback since a time, by id.
-func (k Book) Worth(since time.Time) (map[string]plan.Worth, error) {
-	worth := map[string]plan.Worth{}
-	return worth, k.each(func(rows *sql.Rows) error {
+func (p Project) Worth(since time.Time) (map[string]state.Worth, error) {
+	worth := map[string]state.Worth{}
+	return worth, p.each(func(rows *sql.Rows) error {
 		var id string
-		var w plan.Worth
+		var w state.Worth
 		err := rows.Scan(&id, &w.Hits, asDuration(&w.Saved), &w.OtherHits, &w.Reads, asDuration(&w.RefreshTime), asDuration(&w.BuildTime), asDuration(&w.Before))
 		worth[id] = w
 		return err
 	}, `SELECT model_id, sum(hits), sum(saved), sum(other_hits), sum(reads), sum(refresh_time), sum(build_time), ifnull(max(mean), 0)
 		FROM payback LEFT JOIN (
 			SELECT model_id, sum(time) / sum(runs) AS mean FROM shapes WHERE project = ?1 AND model_id <> '' AND runs GROUP BY 1
-		) USING (model_id) WHERE project = ?1 AND at > ?2 GROUP BY 1`, k.project, millis(since))
+		) USING (model_id) WHERE project = ?1 AND at > ?2 GROUP BY 1`, p.name, millis(since))
 }

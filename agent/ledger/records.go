@@ -5,74 +5,73 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/kylin-autopilot/kylin-autopilot/agent/plan"
+	"github.com/kylin-autopilot/kylin-autopilot/agent/state"
 	"github.com/kylin-autopilot/kylin-autopilot/agent/workload"
 )
 
-// Change is one change to a project's book. The changes that are passed to one call are made together, or not at all.
+// Change is one change to a project's part of the ledger. The changes that are passed to one call are made together, or not at all.
 type Change func(b *batch, project string)
 
 // Save makes the changes.
-func (k Book) Save(changes ...Change) error {
-	return k.transact(func(b *batch) { k.apply(b, changes) })
+func (p Project) Save(changes ...Change) error {
+	return p.transact(func(b *batch) { p.apply(b, changes) })
 }
 
-func (k Book) apply(b *batch, changes []Change) {
+func (p Project) apply(b *batch, changes []Change) {
 	for _, change := range changes {
-		change(b, k.project)
+		change(b, p.name)
 	}
 }
 
-// Shelf holds a project's records of one type, by key.
-type Shelf[T any] string
+// Collection holds a project's records of one type, by key.
+type Collection[T any] string
 
-// The shelves. Their names, and the JSON of their records, are part of the ledger's format.
+// The collections. Their names, and the JSON of their records, are part of the ledger's format.
 const (
-	Models    Shelf[*plan.ModelRecord]    = "model"     // by id
-	Jobs      Shelf[*plan.JobRecord]      = "job"       // by id
-	Dropped   Shelf[plan.Definition]      = "dropped"   // by DroppedKey
-	Findings  Shelf[plan.Finding]         = "finding"   // by SQL
-	Live      Shelf[workload.Live]        = "live"      // by table
-	Cursors   Shelf[workload.Cursor]      = "cursor"    // one, with an empty key
-	Snapshots Shelf[map[string]time.Time] = "snapshots" // one, with an empty key
-	Marks     Shelf[time.Time]            = "mark"      // by the names below
+	Models    Collection[*state.ModelRecord]   = "model"     // by id
+	Jobs      Collection[state.JobRecord]      = "job"       // by id
+	Dropped   Collection[state.Definition]     = "dropped"   // by DroppedKey
+	Results   Collection[state.ProbeResult]    = "finding"   // by SQL
+	Live      Collection[workload.Live]        = "live"      // by table
+	Cursors   Collection[workload.Cursor]      = "cursor"    // one, with an empty key
+	Snapshots Collection[map[string]time.Time] = "snapshots" // one, with an empty key
+	Times     Collection[time.Time]            = "mark"      // by name
 )
 
-// Keys of [Marks].
-const (
-	UsageMoved   = "usage_moved"   // when a usage counter was last seen to have moved
-	UsageSeen    = "usage_seen"    // when the counters were last read
-	UsageCounted = "usage_counted" // Kylin is known to have been counting after this time
-	Served       = "served"        // the schedule's ticks up to here have had their run; in the book with no name
-)
+// Served is the key in [Times], under the project with no name, of the time up to which the schedule's ticks have had their run.
+const Served = "served"
+
+// Advice holds the advice of the last run in which a job finished: one list, with an empty key.
+// Its type belongs to those who show it.
+func Advice[T any]() Collection[[]T] { return "advice" }
 
 // DroppedKey is the key of an index's saved definition.
 func DroppedKey(modelID string, index int64) string { return fmt.Sprintf("%s:%d", modelID, index) }
 
-// All returns the shelf's records.
-func (s Shelf[T]) All(k Book) (map[string]T, error) {
+// All returns the collection's records.
+func (c Collection[T]) All(p Project) (map[string]T, error) {
 	records := map[string]T{}
-	return records, k.each(func(rows *sql.Rows) error {
+	return records, p.each(func(rows *sql.Rows) error {
 		var key string
 		var record T
 		err := rows.Scan(&key, asJSON(&record))
 		records[key] = record
 		return err
-	}, "SELECT key, doc FROM records WHERE project = ? AND kind = ?", k.project, string(s))
+	}, "SELECT key, doc FROM records WHERE project = ? AND kind = ?", p.name, string(c))
 }
 
 // Put stores a record, as it is when the change is made.
-func (s Shelf[T]) Put(key string, record T) Change {
+func (c Collection[T]) Put(key string, record T) Change {
 	return func(b *batch, project string) {
 		b.exec("INSERT INTO records VALUES (?, ?, ?, ?) ON CONFLICT DO UPDATE SET doc = excluded.doc WHERE doc <> excluded.doc",
-			project, string(s), key, b.json(record))
+			project, string(c), key, b.json(record))
 	}
 }
 
 // Remove deletes a record.
-func (s Shelf[T]) Remove(key string) Change {
+func (c Collection[T]) Remove(key string) Change {
 	return func(b *batch, project string) {
-		b.exec("DELETE FROM records WHERE project = ? AND kind = ? AND key = ?", project, string(s), key)
+		b.exec("DELETE FROM records WHERE project = ? AND kind = ? AND key = ?", project, string(c), key)
 	}
 }
 

@@ -32,28 +32,28 @@ func scanShape(rows *sql.Rows) (s workload.Shape, err error) {
 }
 
 // EachShape visits the project's shapes, the costliest first. visit must not use the ledger.
-func (k Book) EachShape(visit func(workload.Shape)) error {
-	return k.eachShape("ORDER BY time DESC, id", visit)
+func (p Project) EachShape(visit func(workload.Shape)) error {
+	return p.eachShape("ORDER BY time DESC, id", visit)
 }
 
-// EachModelled is [Book.EachShape], in no order, for the few shapes that name a model or wait for one.
-func (k Book) EachModelled(visit func(workload.Shape)) error {
-	return k.eachShape("AND (model_id <> '' OR reason = 'building')", visit)
+// EachModelled is [Project.EachShape], in no order, for the few shapes that name a model or wait for one.
+func (p Project) EachModelled(visit func(workload.Shape)) error {
+	return p.eachShape("AND (model_id <> '' OR reason = 'building')", visit)
 }
 
-func (k Book) eachShape(which string, visit func(workload.Shape)) error {
-	return k.each(func(rows *sql.Rows) error {
+func (p Project) eachShape(which string, visit func(workload.Shape)) error {
+	return p.each(func(rows *sql.Rows) error {
 		s, err := scanShape(rows)
 		if err == nil {
 			visit(s)
 		}
 		return err
-	}, selectShapes+which, k.project)
+	}, selectShapes+which, p.name)
 }
 
 // Shape finds one shape.
-func (k Book) Shape(id sqlshape.ID) (s workload.Shape, found bool, err error) {
-	shapes, err := collect(k.Ledger, scanShape, selectShapes+"AND id = ?", k.project, int64(id))
+func (p Project) Shape(id sqlshape.ID) (s workload.Shape, found bool, err error) {
+	shapes, err := collect(p.Ledger, scanShape, selectShapes+"AND id = ?", p.name, int64(id))
 	if err != nil || len(shapes) == 0 {
 		return s, false, err
 	}
@@ -61,15 +61,15 @@ func (k Book) Shape(id sqlshape.ID) (s workload.Shape, found bool, err error) {
 }
 
 // Before returns the mean pushdown duration of each shape that has been given a model, and those models' ids.
-func (k Book) Before() (means map[sqlshape.ID]time.Duration, models map[string]bool, err error) {
+func (p Project) Before() (means map[sqlshape.ID]time.Duration, models map[string]bool, err error) {
 	means, models = map[sqlshape.ID]time.Duration{}, map[string]bool{}
-	return means, models, k.each(func(rows *sql.Rows) error {
+	return means, models, p.each(func(rows *sql.Rows) error {
 		var s workload.Shape
 		err := rows.Scan(asShapeID(&s.ID), &s.Runs, asDuration(&s.Time), &s.ModelID)
 		means[s.ID], models[s.ModelID] = s.Before(), true
 		return err
 	}, "SELECT id, runs, time, model_id FROM shapes WHERE project = ? AND sample <> '' AND (proven OR reason IN (?, ?))",
-		k.project, string(reason.Building), string(reason.BuiltButNotHit))
+		p.name, string(reason.Building), string(reason.BuiltButNotHit))
 }
 
 // Absorb adds a harvest to the figures, and moves the cursor with it.
@@ -99,8 +99,8 @@ func Absorb(h workload.Harvest, run int64, now time.Time) Change {
 	}
 }
 
-// Judge records a verdict.
-func Judge(id sqlshape.ID, v workload.Verdict, run int64) Change {
+// SetVerdict records a verdict.
+func SetVerdict(id sqlshape.ID, v workload.Verdict, run int64) Change {
 	return func(b *batch, project string) {
 		b.exec(`UPDATE shapes SET reason = ?3, detail = ?4, model_id = ?5, model = ?6, index_id = ?7, decided = ?8, run = ?9,
 			verified = iif(?10, ?8, verified), proven = proven OR ?10, unserved = iif(?10, 0, unserved) WHERE project = ?1 AND id = ?2`,
@@ -149,10 +149,10 @@ type Group struct {
 }
 
 // Groups sums up, costliest first, the shapes that a run saw pushed down or judged. Run 0 means all shapes.
-func (k Book) Groups(run int64) ([]Group, error) {
-	return collect(k.Ledger, func(rows *sql.Rows) (g Group, err error) {
+func (p Project) Groups(run int64) ([]Group, error) {
+	return collect(p.Ledger, func(rows *sql.Rows) (g Group, err error) {
 		err = rows.Scan((*string)(&g.Reason), &g.ModelID, &g.Model, &g.Shapes, &g.Runs, asDuration(&g.Time), asShapeID(&g.Costliest), &g.Detail, new(int64))
 		return g, err
 	}, `SELECT reason, model_id, model, count(*), sum(runs), sum(time), id, detail, max(time) FROM shapes
-		WHERE project = ?1 AND sample <> '' AND ?2 IN (0, run) GROUP BY 1, 2, 3 ORDER BY 6 DESC, 1, 3`, k.project, run)
+		WHERE project = ?1 AND sample <> '' AND ?2 IN (0, run) GROUP BY 1, 2, 3 ORDER BY 6 DESC, 1, 3`, p.name, run)
 }

@@ -7,14 +7,14 @@ import (
 	"time"
 )
 
-// Book is one project's part of the ledger. The project's name is matched in any letter case.
-type Book struct {
+// Project is one project's part of the ledger. The project's name is matched in any letter case.
+type Project struct {
 	*Ledger
-	project string
+	name string
 }
 
-// Book returns a project's part of the ledger.
-func (l *Ledger) Book(project string) Book { return Book{l, project} }
+// Project returns a project's part of the ledger.
+func (l *Ledger) Project(name string) Project { return Project{l, name} }
 
 // batch is a transaction that keeps its first error, and prepares each statement once.
 type batch struct {

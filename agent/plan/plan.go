@@ -1,89 +1,96 @@
-// Package plan decides what the agent does. It is pure: [Facts] go in, and actions come out, with a
-// named reason for each and for all that is left alone. Where a decision needs a query to be run, the
-// plan lists it as a [Probe], and is made again once the answer is among the facts.
+// Package plan holds what all planning shares. Its sub-packages decide what the agent does: protect keeps answers right,
+// design adds indexes, load builds them, and prune drops them.
+//
+// Planning is pure: facts go in, and actions come out, with a named reason for each and for all that is left alone.
+// Where a decision needs a query to be run, the plan lists it as a [Probe], and is made again once the result is a fact.
 package plan
 
 import (
+	"cmp"
 	"slices"
-	"strings"
 	"time"
 
-	"github.com/kylin-autopilot/kylin-autopilot/agent/config"
 	"github.com/kylin-autopilot/kylin-autopilot/agent/reason"
-	"github.com/kylin-autopilot/kylin-autopilot/agent/workload"
-	"github.com/kylin-autopilot/kylin-autopilot/kylinapi"
+	"github.com/kylin-autopilot/kylin-autopilot/agent/state"
 )
 
+// Lengths of time.
 const (
-	day  = 24 * time.Hour
-	week = 7 * day
+	Day  = 24 * time.Hour
+	Week = 7 * Day
 )
 
-// Facts are all that is known of one project.
-type Facts struct {
-	Now       time.Time     // by Kylin's clock, as are all times here
-	Started   time.Time     // of this run
-	RunGap    time.Duration // the longest wait for the next run, or 0 if there is no schedule
-	Settings  config.Project
-	Account   string
-	Kylin     kylinapi.ProjectConfig
-	Models    []*Model
-	Gone      []*ModelRecord // the agent's models that no longer exist
-	Live      map[string]workload.Live
-	Snapshots map[string]time.Time // when each table that has a lookup snapshot got it
-	Findings  map[string]Finding   // by the probe's SQL
+// Planner makes one plan.
+type Planner struct {
+	state.Facts
+	Probes []Probe // those that the plan depends on, and that have no result yet
 }
 
-// Cause is a reason with its particulars. The zero Cause means that nothing stands in the way.
-type Cause struct {
-	Reason reason.Reason `json:"reason,omitzero"`
-	Detail string        `json:"detail,omitzero"`
-}
-
-// Is reports whether there is a cause.
-func (c Cause) Is() bool { return c.Reason != "" }
-
-// Model returns the model with that id, or nil.
-func (f Facts) Model(id string) *Model {
-	return find(f.Models, func(m *Model) bool { return m.ID == id })
-}
-
-// Named returns the model with that name in any letter case, or nil.
-func (f Facts) Named(name string) *Model {
-	return find(f.Models, func(m *Model) bool { return strings.EqualFold(m.Name, name) })
-}
-
-// banned finds a table that must not be frozen in an index. Submitting a query lifts the ban on a live one.
-func (f Facts) banned(tables []string, submitted bool) Cause {
-	if i := slices.IndexFunc(tables, f.Settings.Pushdown.ExcludeTables.Match); i >= 0 {
-		return Cause{reason.ExcludedTable, tables[i]}
+// Banned finds a table that must not be frozen in an index. Submitting a query lifts the ban on a live one.
+func (p *Planner) Banned(tables []string, submitted bool) state.Cause {
+	if i := slices.IndexFunc(tables, p.Settings.Pushdown.ExcludeTables.Match); i >= 0 {
+		return state.Because(reason.ExcludedTable, tables[i])
 	} else if submitted {
-		return Cause{}
+		return state.Cause{}
 	}
-	return f.liveAmong(tables)
+	return p.liveAmong(tables)
 }
 
 // liveAmong finds a table that is loaded all day. The first table is the fact table.
-func (f Facts) liveAmong(tables []string) Cause {
+func (p *Planner) liveAmong(tables []string) state.Cause {
 	for i, table := range tables {
-		if live := f.Live[table]; !live.Direct.IsZero() || (i == 0 && !live.Joined.IsZero()) {
-			return liveTable(table)
+		if live := p.Live[table]; !live.Direct.IsZero() || (i == 0 && !live.Joined.IsZero()) {
+			return LiveTable(table)
 		}
 	}
-	return Cause{}
+	return state.Cause{}
 }
 
-func liveTable(table string) Cause {
-	return Cause{reason.LiveTable, table + " is asked about the current day"}
+// LiveTable is the cause for a table that is loaded all day.
+func LiveTable(table string) state.Cause {
+	return state.Because(reason.LiveTable, table+" is asked about the current day")
 }
 
-func (f Facts) verdict(c Cause, m Ref) workload.Verdict {
-	return workload.Verdict{Reason: c.Reason, Detail: c.Detail, ModelID: m.ID, Model: m.Name, Decided: f.Now}
-}
-
-func find[T any](items []*T, match func(*T) bool) *T {
-	if i := slices.IndexFunc(items, match); i >= 0 {
-		return items[i]
+// First orders true before false.
+func First(a, b bool) int {
+	switch {
+	case a == b:
+		return 0
+	case a:
+		return -1
 	}
-	return nil
+	return 1
 }
+
+// Duplicate finds a model that was never built, and that a request which Kylin served very late made again.
+func (p *Planner) Duplicate(m *state.Model) state.Cause {
+	if !m.Own() || m.Record.HasData() {
+		return state.Cause{}
+	}
+	for _, other := range p.Models {
+		earlier := other.Record.HasData() || cmp.Or(cmp.Compare(other.Created, m.Created), cmp.Compare(other.Name, m.Name)) < 0
+		if other.Own() && earlier && other.Record.Graph.Contains(m.Record.Graph) && m.Record.Graph.Contains(other.Record.Graph) {
+			return state.Because(reason.Duplicate, "of "+other.Name)
+		}
+	}
+	return state.Cause{}
+}
+
+// Unfit says why no refresh would make one of the agent's models right: a table has turned out
+// to be live or has been excluded, or it would answer through a stale snapshot.
+func (p *Planner) Unfit(m *state.Model) state.Cause {
+	if !m.Own() {
+		return state.Cause{}
+	}
+	return cmp.Or(p.Banned(state.TablesOf(m.Model), m.Record.Submitted), p.StaleSnapshot(m.Record.Derives))
+}
+
+// Work is the next step on a model: an Action, a Hold that keeps a due one back, or neither.
+type Work struct {
+	Action state.Action
+	Hold   state.Cause
+	Probes []Probe
+}
+
+// Due reports whether there is a job to submit.
+func (w Work) Due() bool { return w.Action.Kind.IsJob() }

@@ -3,12 +3,11 @@ package plan
 import (
 	"fmt"
 	"math"
-	"slices"
 
 	"github.com/kylin-autopilot/kylin-autopilot/agent/human"
 	"github.com/kylin-autopilot/kylin-autopilot/agent/indexopt"
 	"github.com/kylin-autopilot/kylin-autopilot/agent/reason"
-	"github.com/kylin-autopilot/kylin-autopilot/agent/sqlshape"
+	"github.com/kylin-autopilot/kylin-autopilot/agent/state"
 )
 
 // Addition is an index that a model would gain.
@@ -17,91 +16,60 @@ type Addition struct {
 	NewColumns bool // it needs a dimension or measure that the model lacks
 }
 
-// trusted reports whether the agent may change what a model answers. A wildcard trusts only fresh data.
-func (f Facts) trusted(m *Model) bool {
-	models := f.Settings.Models
-	fresh := f.Now.Sub(m.Record.Loaded) < models.StaleAfter
+// Trusted reports whether the agent may change what a model answers. A wildcard trusts only fresh data.
+func (p *Planner) Trusted(m *state.Model) bool {
+	models := p.Settings.Models
+	fresh := p.Now.Sub(m.Record.DataTime()) < models.StaleAfter
 	return m.Own() || models.Trust.Names(m.Name) || (fresh && models.Trust.Match(m.Name))
 }
 
-// closed says why a model gains nothing, even if trusted.
-func (f Facts) closed(m *Model) Cause {
-	switch cause := f.unavailable(m); {
-	case cause.Is():
+// Closed says why a model gains nothing, even if trusted.
+func (p *Planner) Closed(m *state.Model) state.Cause {
+	switch cause := p.Unavailable(m); {
+	case cause.Exists():
 		return cause
 	case m.Filter != "":
-		return Cause{Reason: reason.ModelFiltered}
-	case m.hasHole():
-		return Cause{Reason: reason.ModelHasHole}
+		return state.Cause{Reason: reason.ModelFiltered}
+	case m.HasHole():
+		return state.Cause{Reason: reason.ModelHasHole}
 	}
-	return Cause{}
+	return state.Cause{}
 }
 
-// covered reports whether an index that is built in every segment answers all of x's queries already.
-func (m *Model) covered(x indexopt.Index) bool {
-	for _, cover := range m.Indexes {
-		if cover.Whole() && !cover.Locked && indexopt.Covers(cover.Index, x) {
-			return true
-		}
-	}
-	return false
-}
-
-// refuseAddition says why m may not gain an index. A covered index moves no query off pushdown, so it
+// RefuseAddition says why m may not gain an index. A covered index moves no query off pushdown, so it
 // needs no trust. scanned is the most that a query on the source is known to have read.
-func (a *asking) refuseAddition(m *Model, add Addition, scanned int64, submitted bool) Cause {
-	f := a.Facts
-	if cause := f.closed(m); cause.Is() || (!add.NewColumns && m.covered(add.Index)) {
+func (p *Planner) RefuseAddition(m *state.Model, add Addition, scanned int64, submitted bool) state.Cause {
+	if cause := p.Closed(m); cause.Exists() || (!add.NewColumns && m.Covered(add.Index)) {
 		return cause
 	}
-	if cause := f.banned(tablesOf(m.Model), submitted); cause.Is() {
+	if cause := p.Banned(state.TablesOf(m.Model), submitted); cause.Exists() {
 		return cause
 	}
-	if size := max(m.Source, scanned); add.NewColumns && size > f.Settings.Pushdown.MaxSourceSize {
-		return Cause{reason.TooLarge, fmt.Sprintf("a new column would make %s read at least %s again", m.Name, human.Size(size))}
+	if size := max(m.Source, scanned); add.NewColumns && size > p.Settings.Pushdown.MaxSourceSize {
+		return state.Because(reason.TooLarge, fmt.Sprintf("a new column would make %s read at least %s again", m.Name, human.Size(size)))
 	}
 	switch {
 	case m.Own(): // its keys are checked before each build; a person's model renews its snapshots as it builds
-		return f.staleSnapshot(derived(m.Joins, []Index{{Index: add.Index}}))
-	case f.trusted(m):
-		return a.repeatedKey(m.Model, tablesOf(m.Model))
+		return p.StaleSnapshot(state.Derived(m.Joins, []state.Index{{Index: add.Index}}))
+	case p.Trusted(m):
+		return p.RepeatedKey(m.Model, state.TablesOf(m.Model))
 	case add.NewColumns:
-		return f.needsTrust(m, "would gain columns, which replaces its base indexes for good, and would answer queries that now read live data")
+		return p.NeedsTrust(m, "would gain columns, which replaces its base indexes for good, and would answer queries that now read live data")
 	}
-	return f.needsTrust(m, "would answer queries that now read live data")
+	return p.NeedsTrust(m, "would answer queries that now read live data")
 }
 
-// refuseServedPart looks at the tables of a shape for which Kylin proposes nothing, because a model or a snapshot
-// serves that subquery already. Completing the rest would move the whole query onto that data.
-func (f Facts) refuseServedPart(c Candidate) (Cause, Ref) {
-	served := sqlshape.Read(c.Sample, f.Kylin.DefaultDatabase).Tables
-	for _, need := range c.Needs {
-		proposed := tablesOf(*need.Model)
-		served = slices.DeleteFunc(served, func(table string) bool { return slices.Contains(proposed, table) })
-	}
-	for _, m := range f.Models {
-		switch {
-		case !m.Online() || !slices.Contains(served, m.Record.Graph.Fact):
-		case f.Excluded(m):
-			return Cause{Reason: reason.ModelExcluded}, m.Ref()
-		case !f.trusted(m):
-			return f.needsTrust(m, "would answer a part of queries that now read live data"), m.Ref()
-		}
-	}
-	return f.staleSnapshot(served), Ref{}
-}
-
-// needsTrust names the model, what is at stake, and the range and age of its data.
-func (f Facts) needsTrust(m *Model, stake string) Cause {
+// NeedsTrust names the model, what is at stake, and the range and age of its data.
+func (p *Planner) NeedsTrust(m *state.Model, stake string) state.Cause {
 	data := "it holds no data"
-	if loaded := m.Record.Loaded; !loaded.IsZero() {
-		data = fmt.Sprintf("it holds %s, %s old", m.span(), human.Duration(f.Now.Sub(loaded)))
+	if loaded := m.Record.DataTime(); !loaded.IsZero() {
+		data = fmt.Sprintf("it holds %s, %s old", span(m), human.Duration(p.Now.Sub(loaded)))
 	}
-	return Cause{reason.NeedsTrust, fmt.Sprintf("%s %s; %s", m.Name, stake, data)}
+	return state.Because(reason.NeedsTrust, fmt.Sprintf("%s %s; %s", m.Name, stake, data))
 }
 
 // span describes the range of a model's data.
-func (m *Model) span() string {
+func span(m *state.Model) string {
 	if len(m.Segments) == 0 { // this run has not read them
 		return "data"
 	}
@@ -110,4 +78,12 @@ func (m *Model) span() string {
 		return "a full load"
 	}
 	return human.Date(first.Start.Time()) + " up to " + human.Date(last.End.Time())
+}
+
+// Unavailable says why nothing at all may be added to or dropped from a model.
+func (p *Planner) Unavailable(m *state.Model) state.Cause {
+	if p.Excluded(m) {
+		return state.Cause{Reason: reason.ModelExcluded}
+	}
+	return m.Record.Off()
 }

@@ -12,6 +12,7 @@ import (
 	"os/user"
 	"path/filepath"
 	"strconv"
+	"strings"
 	"syscall"
 	"time"
 
@@ -132,4 +133,13 @@ func (d Dir) Writable() error {
 		return fmt.Errorf("state folder: %w", err)
 	}
 	return errors.Join(file.Close(), os.Remove(file.Name()))
+}
+
+// LockProject is held while a process works on what it knows of a project, and not while it waits.
+func (d Dir) LockProject(ctx context.Context, name string) (unlock func(), err error) {
+	lock := flock.New(filepath.Join(string(d), "project-"+url.PathEscape(strings.ToLower(name))+".lock"))
+	if _, err := lock.TryLockContext(ctx, 20*time.Millisecond); err != nil {
+		return nil, fmt.Errorf("state folder: %w", err)
+	}
+	return func() { lock.Close() }, nil
 }

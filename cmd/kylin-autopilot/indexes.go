@@ -84,13 +84,13 @@ run keeps or drops it, and why. It changes nothing. Models in [models] exclude a
 func (f indexFilter) apply(inventory agent.Inventory, now time.Time) projectIndexes {
 	p := projectIndexes{Project: inventory.Project, Indexes: []agent.IndexInfo{}}
 	for _, x := range inventory.Indexes {
-		soon := x.Fate == agent.Goes || !x.Date.IsZero() && x.Date.Before(now.AddDate(0, 0, f.within))
-		if f.dropped != (x.Fate == agent.Dropped) || f.within >= 0 && !soon || f.origin != "" && f.origin != string(x.Origin) ||
+		soon := x.Decision == agent.Goes || !x.Date.IsZero() && x.Date.Before(now.AddDate(0, 0, f.within))
+		if f.dropped != (x.Decision == agent.Dropped) || f.within >= 0 && !soon || f.origin != "" && f.origin != string(x.Origin) ||
 			f.reason != "" && f.reason != string(x.Reason) || len(f.models) > 0 && !config.Patterns(f.models).Match(x.Model) {
 			continue
 		}
 		p.Indexes, p.Count, p.Size = append(p.Indexes, x), p.Count+1, p.Size+x.Size
-		if x.Fate == agent.Goes {
+		if x.Decision == agent.Goes {
 			p.Going++
 		}
 	}
@@ -102,12 +102,12 @@ func indexesText(projects []projectIndexes, dropped bool) string {
 	for _, p := range projects {
 		rows := [][]string{{"MODEL", "ID", "ORIGIN", "SIZE", "USAGE", "LAST READ", "FATE", "COLUMNS"}}
 		for _, x := range p.Indexes {
-			read, fate, columns := "-", x.Fate, strings.Join(x.Columns, ", ")
+			read, fate, columns := "-", x.Decision, strings.Join(x.Columns, ", ")
 			if !x.LastRead.IsZero() {
 				read = human.Date(x.LastRead)
 			}
 			if !x.Date.IsZero() {
-				fate += map[string]string{agent.Stays: " until ", agent.Dropped: " on "}[x.Fate] + human.Date(x.Date)
+				fate += map[string]string{agent.Stays: " until ", agent.Dropped: " on "}[x.Decision] + human.Date(x.Date)
 			}
 			if !x.Table {
 				columns += "; " + strings.Join(x.Measures, ", ")

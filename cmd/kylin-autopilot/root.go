@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"net/http"
 	"os"
 	"os/signal"
 	"strings"
@@ -15,6 +16,7 @@ import (
 	"github.com/kylin-autopilot/kylin-autopilot/agent"
 	"github.com/kylin-autopilot/kylin-autopilot/agent/human"
 	"github.com/kylin-autopilot/kylin-autopilot/agent/statedir"
+	"github.com/kylin-autopilot/kylin-autopilot/agent/view/notify"
 )
 
 const (
@@ -27,6 +29,7 @@ const (
 var errShown = errors.New("failed")
 
 func execute(args []string) int {
+	notify.Restrict(http.DefaultClient) // the only client that most of its services use
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
 	app := &app{stdout: os.Stdout, screen: newScreen(os.Stderr)}

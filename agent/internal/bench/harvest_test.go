@@ -128,12 +128,12 @@ func TestNearlyEveryQueryItsOwnShape(t *testing.T) {
 	for _, report := range costly {
 		id, _, err := new(sqlshape.Shaper).Shape(s.sql(report), time.Time{})
 		check(t, err)
-		_, found, err := l.Book(p.Name()).Shape(id)
+		_, found, err := l.Project(p.Name()).Shape(id)
 		if check(t, err); found {
 			kept++
 		}
 	}
-	check(t, l.Book(p.Name()).EachShape(func(s workload.Shape) { runs += s.Runs }))
+	check(t, l.Project(p.Name()).EachShape(func(s workload.Shape) { runs += s.Runs }))
 	if runs+result.Dropped != queries {
 		t.Errorf("the ledger has %d queries, and the run says that it dropped %d", runs, result.Dropped)
 	}

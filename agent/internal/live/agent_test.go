@@ -7,8 +7,8 @@ import (
 
 	"github.com/kylin-autopilot/kylin-autopilot/agent"
 	"github.com/kylin-autopilot/kylin-autopilot/agent/config"
-	"github.com/kylin-autopilot/kylin-autopilot/agent/plan"
 	"github.com/kylin-autopilot/kylin-autopilot/agent/reason"
+	"github.com/kylin-autopilot/kylin-autopilot/agent/state"
 	"github.com/kylin-autopilot/kylin-autopilot/agent/view/summary"
 	"github.com/kylin-autopilot/kylin-autopilot/kylinapi"
 )
@@ -39,7 +39,7 @@ func (w *walk) run(changes ...func(*config.Settings)) account {
 	return w.succeeded(w.agent(changes...).Run(w.ctx, ""))
 }
 
-func (a account) did(want int, kind plan.Kind, state summary.State) account {
+func (a account) did(want int, kind state.Kind, state state.Outcome) account {
 	got := len(slices.DeleteFunc(slices.Clone(a.Actions), func(x summary.Action) bool { return x.Kind != kind || x.State != state }))
 	expect(got == want, "%s is %s %d times, want %d", kind, state, got, want)
 	return a
@@ -73,13 +73,13 @@ func (w *walk) firstRun() {
 	w.ask(slices.Repeat(w.first(), 2)...)
 	dry := w.agent()
 	dry.DryRun = true
-	w.succeeded(dry.Run(w.ctx, "")).did(2, plan.Create, summary.Planned)
+	w.succeeded(dry.Run(w.ctx, "")).did(2, state.Create, state.Planned)
 	expect(len(w.models()) == 0, "a dry run saved a model")
 
 	run := w.run()
 	expect(run.PushdownQueries == 6 && run.Shapes == 3, "the run read %d queries of %d shapes, want 6 of 3", run.PushdownQueries, run.Shapes)
 	// The query with no join shares the model of the left join.
-	run.did(2, plan.Create, summary.Done).did(2, plan.Build, summary.Finished).accelerated(3)
+	run.did(2, state.Create, state.Done).did(2, state.Build, state.Finished).accelerated(3)
 	w.allAnswered(w.first()...)
 }
 
@@ -104,8 +104,8 @@ func (w *walk) extend() {
 	reused := must(w.api.Preview(w.ctx, []string{w.sql.wider, w.sql.detail})).Reused
 	expect(len(reused) == 2, "want both models reused, got %+v", reused)
 
-	w.run().did(0, plan.Create, summary.Done).did(2, plan.Extend, summary.Done).did(1, plan.Approve, summary.Done).
-		did(2, plan.Build, summary.Finished).accelerated(2)
+	w.run().did(0, state.Create, state.Done).did(2, state.Extend, state.Done).did(1, state.Approve, state.Done).
+		did(2, state.Build, state.Finished).accelerated(2)
 	w.allAnswered(w.sql.wider, w.sql.recommended, w.sql.detail)
 }
 
@@ -114,7 +114,7 @@ func (w *walk) refresh() {
 	for _, m := range w.models() {
 		old[m.ID] = w.segment(m.ID)
 	}
-	run := w.run(func(s *config.Settings) { s.Models.RefreshAfter = time.Millisecond }).did(2, plan.Refresh, summary.Finished)
+	run := w.run(func(s *config.Settings) { s.Models.RefreshAfter = time.Millisecond }).did(2, state.Refresh, state.Finished)
 	for _, action := range run.Actions {
 		job := w.awaitJob(action.Job, kylinapi.JobFinished)
 		was, is := old[job.ModelID], w.segment(job.ModelID)
@@ -129,9 +129,9 @@ func (w *walk) refresh() {
 }
 
 func (w *walk) standDown() {
-	w.succeeded(w.agent().StandDown(w.ctx, "")).did(2, plan.TakeOffline, summary.Done)
+	w.succeeded(w.agent().StandDown(w.ctx, "")).did(2, state.TakeOffline, state.Done)
 	w.pushedDown(w.first()...)
-	w.run().did(2, plan.Refresh, summary.Finished).did(0, plan.Create, summary.Done)
+	w.run().did(2, state.Refresh, state.Finished).did(0, state.Create, state.Done)
 	w.allAnswered(w.first()...)
 }
 
@@ -142,14 +142,14 @@ func (w *walk) dropAndRestore() {
 		hit := only(must(w.api.Detect(w.ctx, sql)).Hits, "hit")
 		chosen.Model, chosen.Indexes = hit.ModelName, append(chosen.Indexes, hit.Index)
 	}
-	w.succeeded(w.agent().Drop(w.ctx, chosen)).did(1, plan.Drop, summary.Done)
+	w.succeeded(w.agent().Drop(w.ctx, chosen)).did(1, state.Drop, state.Done)
 	w.pushedDown(sqls...)
-	w.succeeded(w.agent().Restore(w.ctx, chosen, true)).did(2, plan.Restore, summary.Done).did(1, plan.Build, summary.Finished)
+	w.succeeded(w.agent().Restore(w.ctx, chosen, true)).did(2, state.Restore, state.Done).did(1, state.Build, state.Finished)
 	w.allAnswered(sqls...)
 }
 
 func (w *walk) union() {
-	w.succeeded(w.agent().Submit(w.ctx, "", []string{w.sql.union})).did(1, plan.Create, summary.Done).accelerated(1)
+	w.succeeded(w.agent().Submit(w.ctx, "", []string{w.sql.union})).did(1, state.Create, state.Done).accelerated(1)
 	hits := w.answeredByIndex(w.sql.union)
 	expect(len(hits) == 2 && hits[0].ModelID != hits[1].ModelID, "want hits on two models, got %v", hits)
 }
@@ -157,10 +157,10 @@ func (w *walk) union() {
 func (w *walk) inspect() {
 	dropped := 0
 	for _, x := range only(must(w.agent().Inventories(w.ctx, "")), "project").Indexes {
-		if x.Fate == agent.Dropped {
+		if x.Decision == agent.Dropped {
 			dropped++
 		} else {
-			expect(x.Fate == agent.Stays && x.Size > 0, "an index is listed as %+v", x)
+			expect(x.Decision == agent.Stays && x.Size > 0, "an index is listed as %+v", x)
 		}
 	}
 	expect(dropped == 2, "%d indexes are listed as dropped, want 2", dropped)
@@ -169,6 +169,6 @@ func (w *walk) inspect() {
 
 func (w *walk) stale() {
 	run, _, err := w.agent(func(s *config.Settings) { s.Models.StaleAfter = time.Millisecond }).Guard(w.ctx)
-	w.succeeded(run, err).did(3, plan.TakeOffline, summary.Done)
+	w.succeeded(run, err).did(3, state.TakeOffline, state.Done)
 	w.pushedDown(w.sql.single, w.sql.inner)
 }

@@ -7,8 +7,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/kylin-autopilot/kylin-autopilot/agent/plan"
+	"github.com/kylin-autopilot/kylin-autopilot/agent/plan/design"
 	"github.com/kylin-autopilot/kylin-autopilot/agent/reason"
+	"github.com/kylin-autopilot/kylin-autopilot/agent/state"
 	"github.com/kylin-autopilot/kylin-autopilot/agent/workload"
 	"github.com/kylin-autopilot/kylin-autopilot/kylinapi"
 )
@@ -21,13 +22,13 @@ func (w *walk) previews() {
 	const missing, constant = "SELECT COUNT(*) FROM NO_SUCH_DATABASE.NO_SUCH_TABLE", "SELECT 1"
 	sqls := []string{w.sql.inner, missing, constant}
 	proposal := only(must(w.api.Preview(w.ctx, sqls)).New, "new model")
-	expect(len(plan.GraphOf(proposal.Model).Inner) > 0, "the proposed model has no inner join: %+v", proposal.Joins)
+	expect(len(state.GraphOf(proposal.Model).Inner) > 0, "the proposed model has no inner join: %+v", proposal.Joins)
 	expect(only(only(proposal.Items, "item").SQL, "SQL") == w.sql.inner, "the SQL is not echoed as sent: %+v", proposal.Items)
 
 	validation := must(w.api.Validate(w.ctx, sqls))
 	fits, valid := validation.Fits[w.sql.inner]
 	expect(valid && len(fits) == 0, "want a valid SQL that fits no model: %+v", validation)
-	verdict := plan.Facts{}.Unproposed(workload.Shape{Sample: missing}, validation)
+	verdict := design.From(state.Facts{}).Unproposed(workload.Shape{Sample: missing}, validation)
 	expect(verdict.Reason == reason.TableNotLoaded, "a missing table is taken for %s: %s", verdict.Reason, verdict.Detail)
 	expect(len(w.models()) == 0, "a preview saved a model")
 }
@@ -73,7 +74,7 @@ func (w *walk) oneIndex() {
 	expect(string(job.Tag) == tagged.Tag && job.ModelID == m.ID && job.Submitter == w.account && job.Duration > 0, "the job is listed as %+v", job)
 	expect(slices.ContainsFunc(must(w.api.Steps(w.ctx, id)), func(s kylinapi.Step) bool { return len(s.Stages) > 0 }), "no step has stages")
 	for _, x := range slices.Concat(w.indexes(m.ID, ""), w.indexes(m.ID, empty.ID)) {
-		expect(plan.IndexOf(x).Built == (x.ID == named), "index %d is %s after a build of index %d", x.ID, x.Status, named)
+		expect(state.IndexOf(x).Built == (x.ID == named), "index %d is %s after a build of index %d", x.ID, x.Status, named)
 	}
 	_, counted := must(w.api.RecentHits(w.ctx, m.ID, false))[named]
 	expect(counted, "a built index has no count of recent hits")

@@ -108,20 +108,20 @@ func (w *world) spendDrop() {
 }
 
 // inLedger is for the two promises that are about the ledger itself. They are checked at the moment of the write.
-func (w *world) inLedger(check func(ledger.Book) error) {
+func (w *world) inLedger(check func(ledger.Project) error) {
 	if w.corrupt || w.exchange.final {
 		return
 	}
 	l, err := ledger.Read(w.stateDir())
 	if err == nil {
 		defer l.Close()
-		err = check(l.Book(projectName))
+		err = check(l.Project(projectName))
 	}
 	w.must(err)
 }
 
 func (w *world) checkSaved(m kylintest.Model, x kylintest.Index) {
-	w.inLedger(func(book ledger.Book) error {
+	w.inLedger(func(book ledger.Project) error {
 		saved, err := ledger.Dropped.All(book)
 		if !slices.Equal(saved[ledger.DroppedKey(m.ID, x.ID)].Dimensions, x.Dimensions) {
 			w.violate(nothingDropped, "index %d of %s goes before its definition is saved", x.ID, m.Name)
@@ -134,7 +134,7 @@ func (w *world) checkIntent(r kylintest.Request) {
 	if !r.Write {
 		return
 	}
-	w.inLedger(func(book ledger.Book) error {
+	w.inLedger(func(book ledger.Project) error {
 		pending, err := book.Pending()
 		if len(pending) == 0 {
 			w.violate(nothingTwice, "%s is sent with no intent on record", r.Route)

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/kylin-autopilot/kylin-autopilot/agent/reason"
+	"github.com/kylin-autopilot/kylin-autopilot/agent/state"
 	"github.com/kylin-autopilot/kylin-autopilot/agent/view/summary"
 	"github.com/kylin-autopilot/kylin-autopilot/kylinapi/kylintest"
 )
@@ -81,7 +82,7 @@ func (w *world) checkSession(s *session, run summary.Run, silenced bool) {
 
 func (w *world) checkClaims(s *session, p summary.Project) {
 	for _, a := range p.Actions {
-		if l := w.jobLives[a.Job]; a.State == summary.Finished && (l == nil || l.status != "FINISHED") {
+		if l := w.jobLives[a.Job]; a.State == state.Finished && (l == nil || l.status != "FINISHED") {
 			w.violate(silenceIsFailure, "the job on %s is reported as finished, and did not finish", a.Model)
 		}
 	}

@@ -54,7 +54,7 @@ func (w *world) restart() {
 	settings, err := config.Load([]string{file}, func(string) string { return "" })
 	if err == nil {
 		log := slog.New(slog.NewTextHandler(logTrace{w}, nil))
-		w.agent, err = agent.New(settings, agent.Options{Clock: &w.clock, Transport: w, Log: log})
+		w.agent, err = agent.New(settings, agent.Options{MaxUnchecked: 100 /* requests that queue would start in a random order */, Clock: &w.clock, Transport: w, Log: log})
 	}
 	if err != nil {
 		w.t.Fatal(err)

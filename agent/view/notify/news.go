@@ -8,8 +8,8 @@ import (
 	"time"
 
 	"github.com/kylin-autopilot/kylin-autopilot/agent/human"
-	"github.com/kylin-autopilot/kylin-autopilot/agent/plan"
 	"github.com/kylin-autopilot/kylin-autopilot/agent/reason"
+	"github.com/kylin-autopilot/kylin-autopilot/agent/state"
 	"github.com/kylin-autopilot/kylin-autopilot/agent/view/summary"
 )
 
@@ -26,10 +26,10 @@ func changed(run summary.Run) bool {
 
 func isChange(a summary.Action) bool {
 	switch a.Kind {
-	case plan.Create, plan.Extend, plan.Approve, plan.TakeOffline, plan.BringOnline, plan.Drop, plan.Retire, plan.Restore:
-		return a.State == summary.Done
-	case plan.Build:
-		return a.State == summary.Finished
+	case state.Create, state.Extend, state.Approve, state.TakeOffline, state.BringOnline, state.Drop, state.Retire, state.Restore:
+		return a.State == state.Done
+	case state.Build:
+		return a.State == state.Finished
 	}
 	return false
 }

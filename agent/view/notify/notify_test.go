@@ -13,8 +13,8 @@ import (
 	"unicode/utf8"
 
 	"github.com/kylin-autopilot/kylin-autopilot/agent/config"
-	"github.com/kylin-autopilot/kylin-autopilot/agent/plan"
 	"github.com/kylin-autopilot/kylin-autopilot/agent/reason"
+	"github.com/kylin-autopilot/kylin-autopilot/agent/state"
 	"github.com/kylin-autopilot/kylin-autopilot/agent/view/summary"
 )
 
@@ -41,7 +41,7 @@ func runOf(p summary.Project) summary.Run {
 	return summary.Run{Projects: []summary.Project{p}}
 }
 
-func did(kind plan.Kind, states ...summary.State) summary.Run {
+func did(kind state.Kind, states ...state.Outcome) summary.Run {
 	var p summary.Project
 	for _, state := range states {
 		p.Actions = append(p.Actions, summary.Action{Kind: kind, Model: "ORDERS", State: state})
@@ -50,7 +50,7 @@ func did(kind plan.Kind, states ...summary.State) summary.Run {
 }
 
 func left(model string, why reason.Reason) summary.Run {
-	return runOf(summary.Project{Groups: []summary.Group{{Model: model, Cause: plan.Cause{Reason: why}, Shapes: 1}}})
+	return runOf(summary.Project{Groups: []summary.Group{{Model: model, Cause: state.Cause{Reason: why}, Shapes: 1}}})
 }
 
 func failed(texts ...string) summary.Run { return runOf(summary.Project{Errors: texts}) }
@@ -61,16 +61,16 @@ func TestWhatIsNews(t *testing.T) {
 		want string // in the message, or "" for silence
 	}{
 		"nothing to do":      {runOf(summary.Project{Harvested: true}), ""},
-		"a refresh":          {did(plan.Refresh, summary.Done, summary.Finished), ""},
-		"a refused write":    {did(plan.Drop, summary.NotDone), ""},
+		"a refresh":          {did(state.Refresh, state.Done, state.Finished), ""},
+		"a refused write":    {did(state.Drop, state.NotDone), ""},
 		"too few runs":       {left("", reason.TooFewRuns), ""},
 		"a dry run":          {summary.Run{DryRun: true, Error: "cannot reach Kylin"}, ""},
-		"a new model":        {did(plan.Create, summary.Done), "made changes"},
-		"an adopted build":   {did(plan.Build, summary.Finished), "built"},
-		"a drop":             {did(plan.Drop, summary.Done), "dropped"},
-		"going offline":      {did(plan.TakeOffline, summary.Done), "took offline"},
+		"a new model":        {did(state.Create, state.Done), "made changes"},
+		"an adopted build":   {did(state.Build, state.Finished), "built"},
+		"a drop":             {did(state.Drop, state.Done), "dropped"},
+		"going offline":      {did(state.TakeOffline, state.Done), "took offline"},
 		"a need for trust":   {left("INVOICES", reason.NeedsTrust), "needs a person"},
-		"a held build":       {runOf(summary.Project{Holds: []summary.Hold{{Cause: plan.Cause{Reason: reason.BackingOff}}}}), "backing_off"},
+		"a held build":       {runOf(summary.Project{Holds: []summary.Hold{{Cause: state.Cause{Reason: reason.BackingOff}}}}), "backing_off"},
 		"a project's error":  {failed("not project ADMIN"), "not project ADMIN"},
 		"no run could start": {summary.Run{Error: "the login was refused"}, "the login was refused"},
 	} {

@@ -7,9 +7,9 @@ import (
 
 	"github.com/kylin-autopilot/kylin-autopilot/agent/human"
 	"github.com/kylin-autopilot/kylin-autopilot/agent/ledger"
-	"github.com/kylin-autopilot/kylin-autopilot/agent/plan"
 	"github.com/kylin-autopilot/kylin-autopilot/agent/reason"
 	"github.com/kylin-autopilot/kylin-autopilot/agent/sqlshape"
+	"github.com/kylin-autopilot/kylin-autopilot/agent/state"
 	"github.com/kylin-autopilot/kylin-autopilot/agent/view/summary"
 )
 
@@ -93,9 +93,7 @@ func (r *Report) checkAges(p Project) {
 		if m.StaleAt.IsZero() {
 			continue
 		}
-		if r.RunAgainBy.IsZero() || m.StaleAt.Before(r.RunAgainBy) {
-			r.RunAgainBy = m.StaleAt
-		}
+		r.RunAgainBy = state.Earliest(r.RunAgainBy, m.StaleAt)
 		if r.At.After(m.StaleAt) {
 			r.attend(Attention{Kind: StaleOnline, Project: p.Name, Model: m.Name,
 				Text: fmt.Sprintf("it was online when last seen, and its data is %s old", duration(m.Age)),
@@ -119,7 +117,7 @@ func (r *Report) checkWrites(project string, pending []ledger.Entry) {
 // checkWaiting lists the shapes and models that wait for a person. A model and its shapes with one reason are one item.
 func (r *Report) checkWaiting(from source, groups []ledger.Group) {
 	told := map[[2]string]bool{}
-	wait := func(cause plan.Cause, model, stake string, shape sqlshape.ID) {
+	wait := func(cause state.Cause, model, stake string, shape sqlshape.ID) {
 		if key := [2]string{string(cause.Reason), model}; cause.Reason.NeedsPerson() && !told[key] {
 			told[key] = true
 			r.attend(Attention{Kind(cause.Reason), from.name, model, describe(cause) + stake, cause.Reason.Next(), shape})
@@ -127,7 +125,7 @@ func (r *Report) checkWaiting(from source, groups []ledger.Group) {
 	}
 	for _, g := range groups {
 		stake := fmt.Sprintf(" (%s, %s of pushdown)", human.Count(g.Shapes, "shape"), human.Duration(g.Time))
-		wait(plan.Cause{Reason: g.Reason, Detail: g.Detail}, g.Model, stake, g.Costliest)
+		wait(state.Cause{Reason: g.Reason, Detail: g.Detail}, g.Model, stake, g.Costliest)
 	}
 	for _, record := range from.byName() {
 		if record.Gone == "" {

@@ -11,9 +11,9 @@ import (
 	"github.com/kylin-autopilot/kylin-autopilot/agent/advise"
 	"github.com/kylin-autopilot/kylin-autopilot/agent/config"
 	"github.com/kylin-autopilot/kylin-autopilot/agent/ledger"
-	"github.com/kylin-autopilot/kylin-autopilot/agent/plan"
 	"github.com/kylin-autopilot/kylin-autopilot/agent/reason"
 	"github.com/kylin-autopilot/kylin-autopilot/agent/sqlshape"
+	"github.com/kylin-autopilot/kylin-autopilot/agent/state"
 	"github.com/kylin-autopilot/kylin-autopilot/agent/view/summary"
 	"github.com/kylin-autopilot/kylin-autopilot/agent/workload"
 )
@@ -57,14 +57,14 @@ func (f *fixture) must(err error) {
 	}
 }
 
-func (f *fixture) book(project string) ledger.Book {
+func (f *fixture) book(project string) ledger.Project {
 	if f.ledger == nil {
 		var err error
 		f.ledger, err = ledger.Open(f.settings.State.Dir)
 		f.must(err)
 		f.Cleanup(func() { f.ledger.Close() })
 	}
-	return f.ledger.Book(project)
+	return f.ledger.Project(project)
 }
 
 func (f *fixture) save(changes ...ledger.Change) { f.must(f.book("sales").Save(changes...)) }
@@ -75,12 +75,12 @@ func (f *fixture) run(ago time.Duration, projects ...summary.Project) {
 }
 
 func (f *fixture) record(run summary.Run) {
-	_, err := f.book("").BeginRun(run)
+	_, err := f.book("").BeginRun(run.Started, run)
 	f.must(err)
 }
 
 func (f *fixture) served(ago time.Duration) {
-	f.must(f.book("").Save(ledger.Marks.Put(ledger.Served, now.Add(-ago))))
+	f.must(f.book("").Save(ledger.Times.Put(ledger.Served, now.Add(-ago))))
 }
 
 func (f *fixture) load() Report {
@@ -99,11 +99,11 @@ func harvested(name string, errors ...string) summary.Project {
 	return summary.Project{Name: name, Harvested: true, Errors: errors}
 }
 
-func ref(name string) plan.Ref { return plan.Ref{ID: "id-" + name, Name: name} }
+func ref(name string) state.Ref { return state.Ref{ID: "id-" + name, Name: name} }
 
 // ownModel is online with data of five hours, unless it is changed.
-func ownModel(name string, change func(*plan.ModelRecord)) ledger.Change {
-	r := &plan.ModelRecord{Ref: ref(name), Own: true, Online: true, Loaded: now.Add(-5 * time.Hour), Storage: 3 << 20, Indexes: map[int64]plan.IndexRecord{1: {}}}
+func ownModel(name string, change func(*state.ModelRecord)) ledger.Change {
+	r := &state.ModelRecord{Ref: ref(name), Own: true, Online: true, Segments: []state.SegmentRecord{{Built: true, Confirmed: now.Add(-5 * time.Hour)}}, Storage: 3 << 20, Indexes: map[int64]state.IndexRecord{1: {}}}
 	if change != nil {
 		change(r)
 	}
@@ -138,19 +138,19 @@ func verdict(id sqlshape.ID, ago time.Duration, why reason.Reason, detail, model
 	if model != "" {
 		v.ModelID, v.Model, v.Index = ref(model).ID, model, 1
 	}
-	return ledger.Judge(id, v, 1)
+	return ledger.SetVerdict(id, v, 1)
 }
 
-func did(ago time.Duration, state summary.State, note string, a plan.Action) ledger.Change {
-	return ledger.Note(ledger.Entry{At: now.Add(-ago), State: state, Note: note, Action: a})
+func did(ago time.Duration, state state.Outcome, note string, a state.Action) ledger.Change {
+	return ledger.Note(ledger.Entry{At: now.Add(-ago), Outcome: state, Note: note, Action: a})
 }
 
 // refresh is the two entries of a refresh that went well.
 func refresh(ago time.Duration, model string) []ledger.Change {
-	end := plan.Action{Kind: plan.Refresh, Model: ref(model), Job: "refresh-job"}
+	end := state.Action{Kind: state.Refresh, Model: ref(model), Job: "refresh-job"}
 	start := end
-	start.Reason, start.Tag, start.Segments = reason.RefreshDue, plan.TagPrefix+strings.Repeat("T", 26), []string{strings.Repeat("s", 36)}
-	return []ledger.Change{did(ago, summary.Done, "", start), did(ago-10*time.Minute, summary.Finished, "took 10m", end),
+	start.Reason, start.Tag, start.Segments = reason.RefreshDue, state.TagPrefix+strings.Repeat("T", 26), []string{strings.Repeat("s", 36)}
+	return []ledger.Change{did(ago, state.Done, "", start), did(ago-10*time.Minute, state.Finished, "took 10m", end),
 		ledger.AddPayback(ref(model).ID, now.Add(-ago), workload.Payback{Hits: 100, Saved: time.Hour, RefreshTime: 10 * time.Minute})}
 }
 
@@ -159,7 +159,7 @@ func (f *fixture) grow(shapes, models, days int) {
 	var changes []ledger.Change
 	name := func(i int) string { return fmt.Sprintf("AUTOPILOT_FACT_%d_1", i%models) }
 	for i := range models {
-		changes = append(changes, ownModel(name(i), func(r *plan.ModelRecord) { r.Indexes[2] = plan.IndexRecord{Due: now.Add(time.Duration(i%20) * day)} }))
+		changes = append(changes, ownModel(name(i), func(r *state.ModelRecord) { r.Indexes[2] = state.IndexRecord{Due: now.Add(time.Duration(i%20) * day)} }))
 	}
 	for i := range shapes {
 		id := sqlshape.ID(i+1) * 0x9e3779b97f4a7c15
@@ -180,7 +180,7 @@ func (f *fixture) grow(shapes, models, days int) {
 			changes = append(changes, refresh(ago, name(i))...)
 		}
 		if d%9 == 0 {
-			changes = append(changes, did(ago, summary.Done, "", plan.Action{Kind: plan.Extend, Model: ref(name(d)), Cause: plan.Cause{Reason: reason.Demand}}))
+			changes = append(changes, did(ago, state.Done, "", state.Action{Kind: state.Extend, Model: ref(name(d)), Cause: state.Cause{Reason: reason.Demand}}))
 		}
 	}
 	f.save(changes...)
@@ -190,15 +190,15 @@ func (f *fixture) grow(shapes, models, days int) {
 // spoil puts text into every field that comes from Kylin or from the settings.
 func (f *fixture) spoil(text string) {
 	f.settings.Connection.Projects = []string{text, "sales"}
-	cause := plan.Cause{Reason: reason.NeedsTrust, Detail: text}
+	cause := state.Cause{Reason: reason.NeedsTrust, Detail: text}
 	f.must(f.book(text).Save(
-		ownModel(text, func(r *plan.ModelRecord) { r.Hold, r.Indexes[1] = cause, plan.IndexRecord{Due: now.Add(day)} }),
+		ownModel(text, func(r *state.ModelRecord) { r.Hold, r.Indexes[1] = cause, state.IndexRecord{Due: now.Add(day)} }),
 		demand(1, `select "`+strings.ReplaceAll(text, `"`, `""`)+`" from t where customer = '`+literal+"'", 3),
 		verdict(1, day, cause.Reason, text, text),
 		traffic(day, workload.Day{Pushdowns: 3, PushdownTime: 3 * time.Minute}),
-		did(day, summary.Failed, text, plan.Action{Kind: plan.Build, Model: ref(text), Job: text, Cause: cause}),
-		ledger.Jobs.Put("job", &plan.JobRecord{ID: "job", Model: ref(text), Kind: plan.Build, Submitted: now.Add(-time.Hour)}),
-		ledger.Advice.Put("", []advise.Finding{{Kind: advise.CostlyJoin, Subject: text, Evidence: text, Next: text, Time: time.Hour}}),
+		did(day, state.Failed, text, state.Action{Kind: state.Build, Model: ref(text), Job: text, Cause: cause}),
+		ledger.Jobs.Put("job", state.JobRecord{ID: "job", Model: ref(text), Kind: state.Build, Submitted: now.Add(-time.Hour)}),
+		ledger.Advice[advise.Finding]().Put("", []advise.Finding{{Kind: advise.CostlyJoin, Subject: text, Evidence: text, Next: text, Time: time.Hour}}),
 	))
 	f.run(6*time.Hour, harvested(text, text))
 }

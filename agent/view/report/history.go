@@ -10,8 +10,8 @@ import (
 	"github.com/kylin-autopilot/kylin-autopilot/agent/advise"
 	"github.com/kylin-autopilot/kylin-autopilot/agent/human"
 	"github.com/kylin-autopilot/kylin-autopilot/agent/ledger"
-	"github.com/kylin-autopilot/kylin-autopilot/agent/plan"
 	"github.com/kylin-autopilot/kylin-autopilot/agent/sqlshape"
+	"github.com/kylin-autopilot/kylin-autopilot/agent/state"
 	"github.com/kylin-autopilot/kylin-autopilot/agent/view/summary"
 	"github.com/kylin-autopilot/kylin-autopilot/agent/workload"
 )
@@ -53,7 +53,7 @@ type Day struct {
 type Shape struct {
 	ID  sqlshape.ID `json:"shape"`
 	SQL string      `json:"sql"` // masked
-	plan.Cause
+	state.Cause
 	Model     string          `json:"model,omitzero"`
 	Index     int64           `json:"index,omitzero"`
 	Submitted bool            `json:"submitted,omitzero"`
@@ -77,25 +77,25 @@ type Drop struct {
 // Entry is a write to Kylin, or the end of a job.
 type Entry struct {
 	At    time.Time     `json:"at"`
-	Kind  plan.Kind     `json:"kind"`
-	State summary.State `json:"state"`
+	Kind  state.Kind    `json:"kind"`
+	State state.Outcome `json:"state"`
 	Model string        `json:"model,omitzero"`
-	plan.Cause
+	state.Cause
 	Note string `json:"note,omitzero"`
 	Job  string `json:"job,omitzero"`
 }
 
 func (p *Project) addHistory(from source) error {
 	var errs [5]error
-	var worth map[string]plan.Worth
+	var worth map[string]state.Worth
 	var advice map[string][]advise.Finding
 	var activity []ledger.Activity
 	h := &History{Drops: from.comingDrops()}
-	worth, errs[0] = from.book.Worth(from.since)
-	activity, errs[1] = from.book.Activity(from.since)
+	worth, errs[0] = from.ledger.Worth(from.since)
+	activity, errs[1] = from.ledger.Activity(from.since)
 	h.Costliest, errs[2] = from.costliest(p.Shapes())
 	h.Journal, errs[3] = from.journal()
-	advice, errs[4] = ledger.Advice.All(from.book)
+	advice, errs[4] = ledger.Advice[advise.Finding]().All(from.ledger)
 	if err := errors.Join(errs[:]...); err != nil {
 		return err
 	}
@@ -137,21 +137,21 @@ func calendar(traffic map[workload.Date]workload.Day, activity []ledger.Activity
 }
 
 func (d Day) with(a ledger.Activity) Day {
-	switch done := a.State == summary.Done; {
-	case a.State == summary.Failed, a.State == summary.NotDone, done && a.Kind == plan.TakeOffline:
+	switch done := a.Outcome == state.Done; {
+	case a.Outcome == state.Failed, a.Outcome == state.NotDone, done && a.Kind == state.TakeOffline:
 		d.Setbacks += a.Entries
-	case a.State == summary.Finished && a.Kind == plan.Refresh:
+	case a.Outcome == state.Finished && a.Kind == state.Refresh:
 		d.Refreshed += a.Entries
-	case done && (a.Kind == plan.Drop || a.Kind == plan.Retire):
+	case done && (a.Kind == state.Drop || a.Kind == state.Retire):
 		d.Dropped += a.Entries
-	case done && slices.Contains([]plan.Kind{plan.Create, plan.Extend, plan.Approve, plan.Restore}, a.Kind):
+	case done && slices.Contains([]state.Kind{state.Create, state.Extend, state.Approve, state.Restore}, a.Kind):
 		d.Added += a.Entries
 	}
 	return d
 }
 
 func (s source) costliest(total int) (Top[Shape], error) {
-	found, err := s.book.Costliest(topShapes)
+	found, err := s.ledger.Costliest(topShapes)
 	shapes := make([]Shape, len(found))
 	for i := range found {
 		shapes[i] = s.shape(found[i])
@@ -161,7 +161,7 @@ func (s source) costliest(total int) (Top[Shape], error) {
 }
 
 func (s source) shape(w workload.Shape) Shape {
-	return Shape{ID: w.ID, SQL: sqlshape.Mask(w.Sample), Cause: s.present(plan.Cause{Reason: w.Reason, Detail: w.Detail}, w.ModelID),
+	return Shape{ID: w.ID, SQL: sqlshape.Mask(w.Sample), Cause: s.present(state.Cause{Reason: w.Reason, Detail: w.Detail}, w.ModelID),
 		Model: w.Model, Index: w.Index, Submitted: w.Submitted, Verified: w.Verified,
 		Pushdowns: w.Runs, Time: summary.SecondsOf(w.Time), First: w.First, Last: w.Last, Before: summary.SecondsOf(w.Before()),
 		Hits: w.Hits, After: summary.SecondsOf(w.After())}
@@ -191,8 +191,8 @@ func (s source) comingDrops() Top[Drop] {
 }
 
 func (s source) journal() (Top[Entry], error) {
-	found, err := s.book.Notable(s.now.Add(-24*time.Hour), topEntries)
-	total, countErr := s.book.JournalLength()
+	found, err := s.ledger.Notable(s.now.Add(-24*time.Hour), topEntries)
+	total, countErr := s.ledger.JournalLength()
 	entries := make([]Entry, len(found))
 	for i, e := range found {
 		entries[i] = entryOf(e)
@@ -201,5 +201,5 @@ func (s source) journal() (Top[Entry], error) {
 }
 
 func entryOf(e ledger.Entry) Entry {
-	return Entry{e.At, e.Action.Kind, e.State, e.Action.Model.Name, e.Action.Cause, e.Note, e.Action.Job}
+	return Entry{e.At, e.Action.Kind, e.Outcome, e.Action.Model.Name, e.Action.Cause, e.Note, e.Action.Job}
 }

@@ -10,8 +10,8 @@ import (
 	"time"
 
 	"github.com/kylin-autopilot/kylin-autopilot/agent/ledger"
-	"github.com/kylin-autopilot/kylin-autopilot/agent/plan"
 	"github.com/kylin-autopilot/kylin-autopilot/agent/reason"
+	"github.com/kylin-autopilot/kylin-autopilot/agent/state"
 	"github.com/kylin-autopilot/kylin-autopilot/agent/view/summary"
 	"github.com/kylin-autopilot/kylin-autopilot/agent/workload"
 )
@@ -22,8 +22,8 @@ func TestDaysHaveNoGaps(t *testing.T) {
 	f.save(traffic(200*day, workload.Day{Pushdowns: 1000}), // past [state] keep
 		traffic(20*day, workload.Day{Pushdowns: 10, PushdownTime: 10 * time.Minute}),
 		traffic(day, workload.Day{Pushdowns: 1, PushdownTime: time.Minute, Hits: 9, Saved: 8 * time.Minute}),
-		did(day, summary.Done, "", plan.Action{Kind: plan.Create}), did(day, summary.NotDone, "", plan.Action{Kind: plan.Create}),
-		did(day, summary.Done, "", plan.Action{Kind: plan.Drop}), did(day, summary.Done, "", plan.Action{Kind: plan.TakeOffline}))
+		did(day, state.Done, "", state.Action{Kind: state.Create}), did(day, state.NotDone, "", state.Action{Kind: state.Create}),
+		did(day, state.Done, "", state.Action{Kind: state.Drop}), did(day, state.Done, "", state.Action{Kind: state.TakeOffline}))
 	p := f.load().Projects[0]
 	if want := (Traffic{11, 660, 9, 480}); p.Traffic != want || p.Since != "2027-02-18" || len(p.Days) != 21 {
 		t.Fatalf("got %+v since %s over %d days", p.Traffic, p.Since, len(p.Days))
@@ -36,8 +36,8 @@ func TestDaysHaveNoGaps(t *testing.T) {
 
 func TestPayback(t *testing.T) {
 	f := newFixture(t)
-	theirs := func(r *plan.ModelRecord) { r.Own = false }
-	retired := func(r *plan.ModelRecord) { r.Gone = reason.CostsMore }
+	theirs := func(r *state.ModelRecord) { r.Own = false }
+	retired := func(r *state.ModelRecord) { r.Gone = reason.CostsMore }
 	f.save(ownModel("NEW", nil), ownModel("OWN", nil), ownModel("THEIRS", theirs), ownModel("UNTOUCHED", theirs), ownModel("RETIRED", retired), ownModel("LONG_GONE", retired))
 	f.save(slices.Concat(refresh(200*day, "LONG_GONE"), refresh(2*day, "OWN"), refresh(day, "OWN"), refresh(day, "THEIRS"), refresh(day, "RETIRED"))...)
 	p := f.load().Projects[0]
@@ -56,8 +56,8 @@ func TestPayback(t *testing.T) {
 func TestComingDropsLeaveOutWhatIsRead(t *testing.T) {
 	f := newFixture(t)
 	soon, later := now.Add(day), now.Add(20*day)
-	f.save(ownModel("M", func(r *plan.ModelRecord) {
-		r.Indexes = map[int64]plan.IndexRecord{1: {}, 2: {Due: later}, 3: {Due: soon}, 4: {Due: later}, 5: {Due: now.Add(34 * day)}}
+	f.save(ownModel("M", func(r *state.ModelRecord) {
+		r.Indexes = map[int64]state.IndexRecord{1: {}, 2: {Due: later}, 3: {Due: soon}, 4: {Due: later}, 5: {Due: now.Add(34 * day)}}
 	}))
 	if got, want := f.load().Projects[0].Drops.Items, []Drop{{"M", []int64{3}, soon}, {"M", []int64{2, 4}, later}}; !reflect.DeepEqual(got, want) {
 		t.Errorf("got %v, want %v", got, want)
@@ -66,9 +66,9 @@ func TestComingDropsLeaveOutWhatIsRead(t *testing.T) {
 
 func TestJournalLeavesOutOldRefreshesThatWentWell(t *testing.T) {
 	f := newFixture(t)
-	f.save(did(9*day, summary.Done, "", plan.Action{Kind: plan.Create}), did(8*day, summary.Failed, "", plan.Action{Kind: plan.Refresh}))
+	f.save(did(9*day, state.Done, "", state.Action{Kind: state.Create}), did(8*day, state.Failed, "", state.Action{Kind: state.Refresh}))
 	f.save(slices.Concat(refresh(2*day, "M"), refresh(time.Hour, "M"))...)
-	f.must(f.book("finance").Save(did(day, summary.Done, "", plan.Action{Kind: plan.Drop})))
+	f.must(f.book("finance").Save(did(day, state.Done, "", state.Action{Kind: state.Drop})))
 	journal := f.load().Projects[0].Journal
 	var got []string
 	for _, e := range journal.Items {

@@ -6,8 +6,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/kylin-autopilot/kylin-autopilot/agent/plan"
-	"github.com/kylin-autopilot/kylin-autopilot/agent/reason"
+	"github.com/kylin-autopilot/kylin-autopilot/agent/state"
 	"github.com/kylin-autopilot/kylin-autopilot/agent/view/summary"
 )
 
@@ -18,7 +17,7 @@ type Model struct {
 	Online bool   `json:"online"`
 	Gone   bool   `json:"gone,omitzero"`
 	// Cause says why it is offline or gone, or else why its build or a change to it is held back.
-	plan.Cause
+	state.Cause
 	Loaded  time.Time       `json:"loaded,omitzero"`
 	Age     summary.Seconds `json:"data_age_seconds,omitzero"`
 	StaleAt time.Time       `json:"stale_at,omitzero"` // when one of the agent's must go offline
@@ -35,37 +34,22 @@ type Payback struct {
 	BuildTime summary.Seconds `json:"build_seconds"` // refreshes included
 }
 
-func (s source) model(r *plan.ModelRecord) Model {
-	m := Model{Name: r.Name, Own: r.Own, Cause: cmp.Or(off(r), r.Hold), Gone: r.Gone != ""}
+func (s source) model(r *state.ModelRecord) Model {
+	m := Model{Name: r.Name, Own: r.Own, Cause: cmp.Or(r.Off(), r.Hold), Gone: r.Gone != ""}
 	if m.Gone {
 		return m
 	}
-	m.Online, m.Loaded, m.Indexes, m.Storage = r.Online, r.Loaded, len(r.Indexes), r.Storage
-	if !r.Loaded.IsZero() {
+	m.Online, m.Loaded, m.Indexes, m.Storage = r.Online, r.DataTime(), len(r.Indexes), r.Storage
+	if !m.Loaded.IsZero() {
 		// Kylin's clock may be a little ahead.
-		m.Age = summary.SecondsOf(max(s.now.Sub(r.Loaded), 0).Truncate(time.Second))
-		if r.Own && r.Online {
-			m.StaleAt = r.Loaded.Add(s.settings.Models.StaleAfter)
-		}
+		m.Age = summary.SecondsOf(max(s.now.Sub(m.Loaded), 0).Truncate(time.Second))
+		m.StaleAt = r.Expires(s.settings.Models.StaleAfter)
 	}
 	return m
 }
 
-// off says why a model answers nothing, or is zero if it is online.
-func off(r *plan.ModelRecord) plan.Cause {
-	switch {
-	case r.Gone != "":
-		return plan.Cause{Reason: r.Gone}
-	case r.Online:
-		return plan.Cause{}
-	case r.Broken:
-		return plan.Cause{Reason: reason.ModelBroken}
-	}
-	return cmp.Or(r.Offline, plan.Cause{Reason: reason.SwitchedOff})
-}
-
-func (s source) byName() []*plan.ModelRecord {
-	return slices.SortedFunc(maps.Values(s.records), func(a, b *plan.ModelRecord) int {
+func (s source) byName() []*state.ModelRecord {
+	return slices.SortedFunc(maps.Values(s.records), func(a, b *state.ModelRecord) int {
 		return cmp.Or(cmp.Compare(a.Name, b.Name), cmp.Compare(a.ID, b.ID))
 	})
 }
@@ -81,7 +65,7 @@ func (s source) ownModels() []Model {
 }
 
 // paidBack lists the agent's models, and any other that it spent or saved time on, by the time saved.
-func (s source) paidBack(worth map[string]plan.Worth) []Model {
+func (s source) paidBack(worth map[string]state.Worth) []Model {
 	models := []Model{}
 	for _, r := range s.byName() {
 		m, w := s.model(r), worth[r.ID]

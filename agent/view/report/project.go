@@ -9,9 +9,9 @@ import (
 
 	"github.com/kylin-autopilot/kylin-autopilot/agent/config"
 	"github.com/kylin-autopilot/kylin-autopilot/agent/ledger"
-	"github.com/kylin-autopilot/kylin-autopilot/agent/plan"
 	"github.com/kylin-autopilot/kylin-autopilot/agent/reason"
 	"github.com/kylin-autopilot/kylin-autopilot/agent/sqlshape"
+	"github.com/kylin-autopilot/kylin-autopilot/agent/state"
 	"github.com/kylin-autopilot/kylin-autopilot/agent/view/summary"
 	"github.com/kylin-autopilot/kylin-autopilot/agent/workload"
 	"github.com/kylin-autopilot/kylin-autopilot/kylinapi"
@@ -59,7 +59,7 @@ type Standing struct {
 // Job is a job of the agent's whose end has not been seen.
 type Job struct {
 	ID        string             `json:"id"`
-	Kind      plan.Kind          `json:"kind"`
+	Kind      state.Kind         `json:"kind"`
 	Model     string             `json:"model"`
 	Status    kylinapi.JobStatus `json:"status"`
 	Submitted time.Time          `json:"submitted"`
@@ -68,27 +68,27 @@ type Job struct {
 // source is a project's part of the ledger.
 type source struct {
 	name     string
-	book     ledger.Book
+	ledger   ledger.Project
 	settings config.Project
-	records  map[string]*plan.ModelRecord
-	jobs     map[string]*plan.JobRecord
+	records  map[string]*state.ModelRecord
+	jobs     map[string]state.JobRecord
 	now      time.Time
 	since    time.Time
 }
 
 func newSource(l *ledger.Ledger, settings config.Settings, name string, now time.Time) (s source, err error) {
 	since := workload.DateOf(now.Add(-min(settings.State.Keep, longestPeriod))).Time() // savings are kept by whole days
-	s = source{name: name, book: l.Book(name), settings: settings.For(name), now: now, since: since}
-	if s.records, err = ledger.Models.All(s.book); err == nil {
-		s.jobs, err = ledger.Jobs.All(s.book)
+	s = source{name: name, ledger: l.Project(name), settings: settings.For(name), now: now, since: since}
+	if s.records, err = ledger.Models.All(s.ledger); err == nil {
+		s.jobs, err = ledger.Jobs.All(s.ledger)
 	}
 	return s, err
 }
 
 func (r *Report) project(from source, runs []summary.Run) (Project, error) {
-	groups, groupsErr := from.book.Groups(0)
-	days, daysErr := from.book.Days(workload.DateOf(from.since))
-	pending, pendingErr := from.book.Pending()
+	groups, groupsErr := from.ledger.Groups(0)
+	days, daysErr := from.ledger.Days(workload.DateOf(from.since))
+	pending, pendingErr := from.ledger.Pending()
 	if err := errors.Join(groupsErr, daysErr, pendingErr); err != nil {
 		return Project{}, err
 	}
@@ -108,7 +108,7 @@ func (r *Report) project(from source, runs []summary.Run) (Project, error) {
 func (s source) standing(groups []ledger.Group) []Standing {
 	all := []Standing{}
 	for _, g := range groups {
-		why := s.present(plan.Cause{Reason: g.Reason}, g.ModelID).Reason
+		why := s.present(state.Cause{Reason: g.Reason}, g.ModelID).Reason
 		i := slices.IndexFunc(all, func(s Standing) bool { return s.Reason == why })
 		if i < 0 {
 			i, all = len(all), append(all, Standing{Reason: why, Costliest: g.Costliest})
@@ -120,9 +120,9 @@ func (s source) standing(groups []ledger.Group) []Standing {
 }
 
 // present corrects a shape's verdict for a model that has gone offline since a run last judged it.
-func (s source) present(verdict plan.Cause, modelID string) plan.Cause {
+func (s source) present(verdict state.Cause, modelID string) state.Cause {
 	if record := s.records[modelID]; record != nil && verdict.Reason == reason.Accelerated {
-		return cmp.Or(off(record), verdict)
+		return cmp.Or(record.Off(), verdict)
 	}
 	return verdict
 }

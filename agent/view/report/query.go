@@ -40,7 +40,7 @@ func StoryOf(settings config.Settings, project string, q kylinapi.Query, now tim
 	}
 	id, _, oversized := new(sqlshape.Shaper).Shape(q.SQL(), q.Time.Time())
 	story, err := from.story(id)
-	cursors, cursorErr := ledger.Cursors.All(from.book)
+	cursors, cursorErr := ledger.Cursors.All(from.ledger)
 	if err = cmp.Or(err, cursorErr); err != nil {
 		return Story{}, err
 	}

@@ -12,6 +12,7 @@ import (
 	"github.com/kylin-autopilot/kylin-autopilot/agent/config"
 	"github.com/kylin-autopilot/kylin-autopilot/agent/ledger"
 	"github.com/kylin-autopilot/kylin-autopilot/agent/statedir"
+	"github.com/kylin-autopilot/kylin-autopilot/agent/view/summary"
 )
 
 // Report is what the ledger says at one moment.
@@ -53,7 +54,7 @@ func Readable(settings config.Settings) error {
 	if err != nil {
 		return err
 	}
-	_, err = l.Runs(1)
+	_, err = ledger.Runs[summary.Run](l, 1)
 	return errors.Join(err, l.Close())
 }
 

@@ -8,6 +8,7 @@ import (
 
 	"github.com/kylin-autopilot/kylin-autopilot/agent/config"
 	"github.com/kylin-autopilot/kylin-autopilot/agent/ledger"
+	"github.com/kylin-autopilot/kylin-autopilot/agent/state"
 	"github.com/kylin-autopilot/kylin-autopilot/agent/statedir"
 	"github.com/kylin-autopilot/kylin-autopilot/agent/view/summary"
 )
@@ -50,9 +51,9 @@ func runOf(run summary.Run) *Run {
 func (r *Report) addRuns(l *ledger.Ledger, settings config.Settings) ([]summary.Run, error) {
 	dir := statedir.Dir(settings.State.Dir)
 	busy := dir.Busy()
-	runs, err := l.Runs(recentRuns)
-	marks, marksErr := ledger.Marks.All(l.Book(""))
-	if err = cmp.Or(err, marksErr); err != nil {
+	runs, err := ledger.Runs[summary.Run](l, recentRuns)
+	times, timesErr := ledger.Times.All(l.Project(""))
+	if err = cmp.Or(err, timesErr); err != nil {
 		return nil, err
 	}
 	// The lock is asked before and after, as a run may begin or end in between.
@@ -71,7 +72,7 @@ func (r *Report) addRuns(l *ledger.Ledger, settings config.Settings) ([]summary.
 		r.checkRun(runs[0])
 	}
 	if cron := settings.Schedule.Cron; cron != nil {
-		r.NextRun = cron.Next(cmp.Or(r.RunningSince, marks[ledger.Served], r.At)).UTC()
+		r.NextRun = cron.Next(cmp.Or(r.RunningSince, times[ledger.Served], r.At)).UTC()
 		if !busy {
 			r.checkSchedule()
 		}
@@ -109,7 +110,7 @@ type Change struct {
 func projectRunOf(started time.Time, p summary.Project) *ProjectRun {
 	run := &ProjectRun{started, p.PushdownQueries, p.PushdownTime, []Change{}, p.Errors}
 	for _, a := range p.Actions {
-		if a.Kind.IsJob() && a.State == summary.Done {
+		if a.Kind.IsJob() && a.State == state.Done {
 			continue // its end counts
 		}
 		what := summary.Verb(a.Kind, a.State)

@@ -9,8 +9,8 @@ import (
 	"time"
 
 	"github.com/kylin-autopilot/kylin-autopilot/agent/ledger"
-	"github.com/kylin-autopilot/kylin-autopilot/agent/plan"
 	"github.com/kylin-autopilot/kylin-autopilot/agent/reason"
+	"github.com/kylin-autopilot/kylin-autopilot/agent/state"
 	"github.com/kylin-autopilot/kylin-autopilot/agent/statedir"
 	"github.com/kylin-autopilot/kylin-autopilot/agent/view/summary"
 	"github.com/kylin-autopilot/kylin-autopilot/agent/workload"
@@ -25,9 +25,9 @@ func (f *fixture) lock() {
 func TestAttention(t *testing.T) {
 	begin := func(f *fixture) { f.record(summary.Run{Started: now.Add(-time.Hour)}) }
 	intend := func(f *fixture, ago time.Duration) {
-		f.must(f.book("sales").Intend(&ledger.Entry{At: now.Add(-ago), Patience: time.Minute, Action: plan.Action{Kind: plan.Build}}))
+		f.must(f.book("sales").Intend(&ledger.Entry{At: now.Add(-ago), Patience: time.Minute, Action: state.Action{Kind: state.Build}}))
 	}
-	old := func(r *plan.ModelRecord) { r.Loaded = now.Add(-4 * day) }
+	old := func(r *state.ModelRecord) { r.Segments[0].Confirmed = now.Add(-4 * day) }
 	for _, c := range []struct {
 		name  string
 		scene func(*fixture)
@@ -51,19 +51,19 @@ func TestAttention(t *testing.T) {
 		}, []Kind{LoginRefused}},
 		{"another password was refused", func(f *fixture) { f.must(statedir.Dir(f.settings.State.Dir).NoteRefusal("old")) }, nil},
 		{"stale and online", func(f *fixture) { f.save(ownModel("M", old)) }, []Kind{StaleOnline}},
-		{"stale and offline", func(f *fixture) { f.save(ownModel("M", func(r *plan.ModelRecord) { old(r); r.Online = false })) }, nil},
-		{"a person's old model", func(f *fixture) { f.save(ownModel("M", func(r *plan.ModelRecord) { old(r); r.Own = false })) }, nil},
+		{"stale and offline", func(f *fixture) { f.save(ownModel("M", func(r *state.ModelRecord) { old(r); r.Online = false })) }, nil},
+		{"a person's old model", func(f *fixture) { f.save(ownModel("M", func(r *state.ModelRecord) { old(r); r.Own = false })) }, nil},
 		{"unsettled", func(f *fixture) { intend(f, time.Hour) }, []Kind{UnsettledWrites}},
 		{"a write on its way", func(f *fixture) { intend(f, time.Second) }, nil},
 		{"shapes and their model need trust", func(f *fixture) {
-			f.save(demand(1, sample(1), 2), verdict(1, day, reason.NeedsTrust, "", "M"), ownModel("M", func(r *plan.ModelRecord) { r.Hold.Reason = reason.NeedsTrust }))
+			f.save(demand(1, sample(1), 2), verdict(1, day, reason.NeedsTrust, "", "M"), ownModel("M", func(r *state.ModelRecord) { r.Hold.Reason = reason.NeedsTrust }))
 		}, []Kind{"needs_trust"}},
 		{"a build failed", func(f *fixture) {
-			f.save(ownModel("M", func(r *plan.ModelRecord) { r.Hold.Reason = reason.BuildFailed }))
+			f.save(ownModel("M", func(r *state.ModelRecord) { r.Hold.Reason = reason.BuildFailed }))
 		}, []Kind{"build_failed"}},
 		{"a project left with a model online", func(f *fixture) { f.must(f.book("finance").Save(ownModel("M", nil))) }, []Kind{Unattended}},
 		{"a project left after stand-down", func(f *fixture) {
-			f.must(f.book("finance").Save(ownModel("M", func(r *plan.ModelRecord) { r.Online = false })))
+			f.must(f.book("finance").Save(ownModel("M", func(r *state.ModelRecord) { r.Online = false })))
 		}, nil},
 	} {
 		t.Run(c.name, func(t *testing.T) {
@@ -88,16 +88,16 @@ func TestStatusText(t *testing.T) {
 	f := newFixture(t)
 	f.served(6 * time.Hour)
 	f.run(6*time.Hour, summary.Project{Name: "sales", Harvested: true, PushdownQueries: 1200, PushdownTime: 7200, Actions: []summary.Action{
-		{Kind: plan.Create, State: summary.Done}, {Kind: plan.Refresh, State: summary.Done},
-		{Kind: plan.Refresh, State: summary.Finished}, {Kind: plan.Refresh, State: summary.Finished},
+		{Kind: state.Create, State: state.Done}, {Kind: state.Refresh, State: state.Done},
+		{Kind: state.Refresh, State: state.Finished}, {Kind: state.Refresh, State: state.Finished},
 	}})
 	f.save(ownModel("AUTOPILOT_ORDERS_1", nil),
-		ownModel("AUTOPILOT_STOCK_1", func(r *plan.ModelRecord) { r.Online, r.Offline.Reason = false, reason.StoodDown }),
+		ownModel("AUTOPILOT_STOCK_1", func(r *state.ModelRecord) { r.Online, r.Offline.Reason = false, reason.StoodDown }),
 		demand(1, sample(1), 90), verdict(1, day, reason.Accelerated, "", "AUTOPILOT_ORDERS_1"),
 		demand(2, sample(2), 30), verdict(2, day, reason.Accelerated, "", "AUTOPILOT_STOCK_1"),
 		demand(3, sample(3), 10), verdict(3, day, reason.NeedsTrust, "it would gain columns", "RETURNS"),
 		traffic(day, workload.Day{Hits: 5000, Saved: 80 * time.Hour}),
-		ledger.Jobs.Put("j1", &plan.JobRecord{ID: "j1", Model: ref("AUTOPILOT_STOCK_1"), Kind: plan.Refresh, Status: "RUNNING", Submitted: now.Add(-time.Hour)}))
+		ledger.Jobs.Put("j1", state.JobRecord{ID: "j1", Model: ref("AUTOPILOT_STOCK_1"), Kind: state.Refresh, Status: "RUNNING", Submitted: now.Add(-time.Hour)}))
 	r, err := Status(f.settings, now)
 	f.must(err)
 	want := strings.ReplaceAll(`Last run  2027-03-10 06:00 UTC (6h00m ago), succeeded after 1h00m
@@ -130,7 +130,7 @@ Needs attention
 func TestWithoutScheduleTheFirstExpiryIsNamed(t *testing.T) {
 	f := newFixture(t)
 	f.settings.Schedule.Cron = nil
-	f.save(ownModel("A", nil), ownModel("B", func(r *plan.ModelRecord) { r.Loaded = now.Add(-2 * day) }))
+	f.save(ownModel("A", nil), ownModel("B", func(r *state.ModelRecord) { r.Segments[0].Confirmed = now.Add(-2 * day) }))
 	contains(t, f.load().StatusText(), "run again by 2027-03-11 12:00 UTC")
 }
 

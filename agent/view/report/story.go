@@ -8,9 +8,9 @@ import (
 	"github.com/kylin-autopilot/kylin-autopilot/agent/advise"
 	"github.com/kylin-autopilot/kylin-autopilot/agent/config"
 	"github.com/kylin-autopilot/kylin-autopilot/agent/ledger"
-	"github.com/kylin-autopilot/kylin-autopilot/agent/plan"
 	"github.com/kylin-autopilot/kylin-autopilot/agent/reason"
 	"github.com/kylin-autopilot/kylin-autopilot/agent/sqlshape"
+	"github.com/kylin-autopilot/kylin-autopilot/agent/state"
 	"github.com/kylin-autopilot/kylin-autopilot/agent/view/summary"
 	"github.com/kylin-autopilot/kylin-autopilot/agent/workload"
 )
@@ -40,7 +40,7 @@ type Event struct {
 	At    time.Time `json:"at"`
 	What  string    `json:"what"`
 	Model string    `json:"model,omitzero"`
-	plan.Cause
+	state.Cause
 	Note string `json:"note,omitzero"`
 	Job  string `json:"job,omitzero"`
 }
@@ -68,7 +68,7 @@ func Stories(settings config.Settings, projects []string, id sqlshape.ID, now ti
 
 func (s source) story(id sqlshape.ID) (Story, error) {
 	story := Story{Project: s.name, Shape: Shape{ID: id}, Events: []Event{}}
-	shape, found, err := s.book.Shape(id)
+	shape, found, err := s.ledger.Shape(id)
 	if !found {
 		return story, err
 	}
@@ -90,7 +90,7 @@ func (s Story) nextStep() string {
 	switch {
 	case s.Reason == reason.Accelerated && s.Last.After(s.Verified):
 		return "It has been pushed down since it was verified, so the next run looks at it again."
-	case s.Reason == reason.Building && s.Holder != nil && s.Holder.Is() && len(s.Jobs) == 0:
+	case s.Reason == reason.Building && s.Holder != nil && s.Holder.Exists() && len(s.Jobs) == 0:
 		return cmp.Or(s.Holder.Reason.Next(), s.Reason.Next())
 	case s.Reason == reason.Accelerated:
 		return "Nothing: it hits an index."
@@ -99,18 +99,18 @@ func (s Story) nextStep() string {
 }
 
 func (s source) events(shape workload.Shape) ([]Event, error) {
-	verdicts, err := s.book.Decisions(shape.ID, storyDecisions)
+	verdicts, err := s.ledger.Decisions(shape.ID, storyDecisions)
 	var journal []ledger.Entry
 	if err == nil && shape.ModelID != "" {
-		journal, err = s.book.Journal(shape.ModelID, storyEntries)
+		journal, err = s.ledger.Journal(shape.ModelID, storyEntries)
 	}
 	events := []Event{}
 	for _, e := range concerning(shape, journal) {
-		events = append(events, Event{e.At, summary.Verb(e.Action.Kind, e.State), e.Action.Model.Name, e.Action.Cause, e.Note, e.Action.Job})
+		events = append(events, Event{e.At, summary.Verb(e.Action.Kind, e.Outcome), e.Action.Model.Name, e.Action.Cause, e.Note, e.Action.Job})
 	}
 	for _, v := range slices.Backward(slices.Insert(verdicts, 0, shape.Verdict)) {
 		if v.Reason != "" {
-			events = append(events, Event{At: v.Decided, What: "decided", Model: v.Model, Cause: plan.Cause{Reason: v.Reason, Detail: v.Detail}})
+			events = append(events, Event{At: v.Decided, What: "decided", Model: v.Model, Cause: state.Cause{Reason: v.Reason, Detail: v.Detail}})
 		}
 	}
 	slices.SortStableFunc(events, func(a, b Event) int { return a.At.Compare(b.At) })
@@ -125,10 +125,10 @@ func concerning(shape workload.Shape, journal []ledger.Entry) (picked []ledger.E
 	for i, e := range slices.Backward(journal) {
 		switch a := e.Action; {
 		case slices.Contains(a.Shapes, shape.ID):
-			unbuilt = e.State == summary.Done
+			unbuilt = e.Outcome == state.Done
 		case unbuilt && a.Job != "":
-			unbuilt = e.State != summary.Finished
-		case i == lastJob, a.Kind == plan.TakeOffline, a.Kind == plan.Retire, a.Kind == plan.Drop && slices.Contains(a.Indexes, shape.Index):
+			unbuilt = e.Outcome != state.Finished
+		case i == lastJob, a.Kind == state.TakeOffline, a.Kind == state.Retire, a.Kind == state.Drop && slices.Contains(a.Indexes, shape.Index):
 		default:
 			continue
 		}

@@ -6,10 +6,9 @@ import (
 	"time"
 
 	"github.com/kylin-autopilot/kylin-autopilot/agent/ledger"
-	"github.com/kylin-autopilot/kylin-autopilot/agent/plan"
 	"github.com/kylin-autopilot/kylin-autopilot/agent/reason"
 	"github.com/kylin-autopilot/kylin-autopilot/agent/sqlshape"
-	"github.com/kylin-autopilot/kylin-autopilot/agent/view/summary"
+	"github.com/kylin-autopilot/kylin-autopilot/agent/state"
 	"github.com/kylin-autopilot/kylin-autopilot/kylinapi"
 )
 
@@ -24,14 +23,14 @@ func (f *fixture) story(id sqlshape.ID) string {
 func TestStoryOfAnAcceleratedShape(t *testing.T) {
 	f := newFixture(t)
 	const ago = 30 * time.Hour
-	build := plan.Action{Kind: plan.Build, Model: ref("M"), Job: "j1"}
+	build := state.Action{Kind: state.Build, Model: ref("M"), Job: "j1"}
 	start := build
 	start.Reason = reason.Demand
 	f.save(ownModel("M", nil), demand(1, sample(1), 3), verdict(1, 2*day, reason.TooFewRuns, "it needs 2", ""),
-		did(9*day, summary.Done, "", plan.Action{Kind: plan.Create, Model: ref("M"), Shapes: []sqlshape.ID{2}}),
-		did(ago, summary.Done, "", plan.Action{Kind: plan.Extend, Model: ref("M"), Shapes: []sqlshape.ID{1}, Cause: start.Cause}),
+		did(9*day, state.Done, "", state.Action{Kind: state.Create, Model: ref("M"), Shapes: []sqlshape.ID{2}}),
+		did(ago, state.Done, "", state.Action{Kind: state.Extend, Model: ref("M"), Shapes: []sqlshape.ID{1}, Cause: start.Cause}),
 		verdict(1, ago, reason.Building, "", "M"),
-		did(ago-time.Minute, summary.Done, "", start), did(ago-11*time.Minute, summary.Finished, "took 10m", build),
+		did(ago-time.Minute, state.Done, "", start), did(ago-11*time.Minute, state.Finished, "took 10m", build),
 		verdict(1, ago-12*time.Minute, reason.Accelerated, "", "M"), hits(1, 40))
 	f.save(append(refresh(day, "M"), refresh(5*time.Hour, "M")...)...)
 	want := `Shape 0000000000000001 in sales
@@ -61,11 +60,11 @@ Next: Nothing: it hits an index.
 func TestStoryOfAShapeThatIsStillSlow(t *testing.T) {
 	f := newFixture(t)
 	f.save(demand(1, sample(1), 3), verdict(1, day, reason.Accelerated, "", "OFF"),
-		ownModel("OFF", func(r *plan.ModelRecord) { r.Online, r.Offline.Reason = false, reason.Stale }),
+		ownModel("OFF", func(r *state.ModelRecord) { r.Online, r.Offline.Reason = false, reason.Stale }),
 		demand(2, sample(2), 3), verdict(2, day, reason.Building, "", "FAILING"),
-		ownModel("FAILING", func(r *plan.ModelRecord) { r.Hold = plan.Cause{Reason: reason.BackingOff, Detail: "out of memory"} }),
+		ownModel("FAILING", func(r *state.ModelRecord) { r.Hold = state.Cause{Reason: reason.BackingOff, Detail: "out of memory"} }),
 		demand(3, sample(3), 3), verdict(3, day, reason.Building, "", "BUSY"), ownModel("BUSY", nil),
-		ledger.Jobs.Put("j1", &plan.JobRecord{ID: "j1", Model: ref("BUSY"), Kind: plan.Build, Status: "RUNNING"}),
+		ledger.Jobs.Put("j1", state.JobRecord{ID: "j1", Model: ref("BUSY"), Kind: state.Build, Status: "RUNNING"}),
 		demand(4, "select count(*) from dw.orders o join dw.stores s on upper(o.store) = s.id", 3), verdict(4, day, reason.NoIndexProposed, "", ""),
 		ledger.Submit(5, sample(5)))
 	contains(t, f.story(1), "(stale) Demand", "OFF is offline", "Next: "+reason.Stale.Next())

@@ -6,9 +6,8 @@ import (
 	"strings"
 
 	"github.com/kylin-autopilot/kylin-autopilot/agent/human"
-	"github.com/kylin-autopilot/kylin-autopilot/agent/plan"
 	"github.com/kylin-autopilot/kylin-autopilot/agent/reason"
-	"github.com/kylin-autopilot/kylin-autopilot/agent/view/summary"
+	"github.com/kylin-autopilot/kylin-autopilot/agent/state"
 )
 
 // Text is the story for a terminal.
@@ -17,7 +16,7 @@ func (s Story) Text() string {
 	var events [][]string
 	for _, e := range s.Events {
 		job := ""
-		if e.Job != "" && e.Is() { // a job's start has a reason, and its end has none
+		if e.Job != "" && e.Exists() { // a job's start has a reason, and its end has none
 			job = "job " + e.Job
 		}
 		events = append(events, []string{human.Time(e.At), e.What, e.Model, joined("; ", explained(e.Cause), e.Note, job)})
@@ -36,7 +35,7 @@ func (s Story) facts() (rows [][]string) {
 		add("Query", "%s at %s: %s", q.ID, human.Time(q.At), q.outcome())
 	}
 	if s.OnRecord {
-		add("Now", "%s", summary.Explain(s.Cause))
+		add("Now", "%s", s.Cause.Explain())
 		add("Demand", "%s", s.demand())
 	} else {
 		add("Now", "the ledger has no such shape")
@@ -95,7 +94,7 @@ func (s Shape) durations() string {
 }
 
 // summary leaves out the model's cause if it has been told as the shape's.
-func (m Model) summary(told plan.Cause) string {
+func (m Model) summary(told state.Cause) string {
 	text := m.Name + " is " + m.State()
 	if !m.Loaded.IsZero() {
 		text += ", with data " + duration(m.Age) + " old"

@@ -8,8 +8,8 @@ import (
 	"time"
 
 	"github.com/kylin-autopilot/kylin-autopilot/agent/human"
-	"github.com/kylin-autopilot/kylin-autopilot/agent/plan"
 	"github.com/kylin-autopilot/kylin-autopilot/agent/reason"
+	"github.com/kylin-autopilot/kylin-autopilot/agent/state"
 	"github.com/kylin-autopilot/kylin-autopilot/agent/view/summary"
 )
 
@@ -28,14 +28,14 @@ func total(s summary.Seconds) string {
 // ReasonName is a reason's name, with one for a shape that no run has judged.
 func ReasonName(r reason.Reason) string { return cmp.Or(string(r), "new") }
 
-func describe(c plan.Cause) string { return cmp.Or(c.Detail, c.Reason.Meaning()) }
+func describe(c state.Cause) string { return cmp.Or(c.Detail, c.Reason.Meaning()) }
 
 // explained is empty if there is no cause.
-func explained(c plan.Cause) string {
-	if !c.Is() {
+func explained(c state.Cause) string {
+	if !c.Exists() {
 		return ""
 	}
-	return summary.Explain(c)
+	return c.Explain()
 }
 
 func shorten(text string, characters int) string {

@@ -5,8 +5,8 @@ import (
 	"slices"
 	"time"
 
-	"github.com/kylin-autopilot/kylin-autopilot/agent/plan"
 	"github.com/kylin-autopilot/kylin-autopilot/agent/sqlshape"
+	"github.com/kylin-autopilot/kylin-autopilot/agent/state"
 )
 
 // Run is the account of a run, or of a command that changes Kylin.
@@ -35,37 +35,22 @@ type Project struct {
 	Errors          []string `json:"errors,omitzero"`
 }
 
-// State is how a write or a job turned out.
-type State string
-
-// The states of a write, then those of a job that has ended.
-const (
-	Planned State = "planned" // in a dry run
-	Pending State = "pending" // sent, and not known to have happened
-	Done    State = "done"
-	NotDone State = "not_done"
-
-	Finished  State = "finished"
-	Failed    State = "failed"
-	Cancelled State = "cancelled" // by the agent, with no fault of the job's
-)
-
 // Action is a write, or the end of a job.
 type Action struct {
-	Kind  plan.Kind `json:"kind"`
-	Model string    `json:"model,omitzero"`
-	plan.Cause
-	State   State   `json:"state"`
-	Note    string  `json:"note,omitzero"`
-	Shapes  int     `json:"shapes,omitzero"`
-	Indexes []int64 `json:"indexes,omitzero"`
-	Job     string  `json:"job,omitzero"`
-	Took    Seconds `json:"job_seconds,omitzero"`
+	Kind  state.Kind `json:"kind"`
+	Model string     `json:"model,omitzero"`
+	state.Cause
+	State   state.Outcome `json:"state"`
+	Note    string        `json:"note,omitzero"`
+	Shapes  int           `json:"shapes,omitzero"`
+	Indexes []int64       `json:"indexes,omitzero"`
+	Job     string        `json:"job,omitzero"`
+	Took    Seconds       `json:"job_seconds,omitzero"`
 }
 
 // Group is the shapes that the run saw or judged with the same reason and model.
 type Group struct {
-	plan.Cause
+	state.Cause
 	Model     string      `json:"model,omitzero"`
 	Shapes    int         `json:"shapes"`
 	Time      Seconds     `json:"pushdown_seconds"` // over all runs
@@ -76,7 +61,7 @@ type Group struct {
 type Hold struct {
 	Model string `json:"model"`
 	What  string `json:"what"`
-	plan.Cause
+	state.Cause
 }
 
 // Seconds is a duration that JSON shows in seconds.

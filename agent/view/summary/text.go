@@ -1,32 +1,31 @@
 package summary
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 	"strings"
 
 	"github.com/kylin-autopilot/kylin-autopilot/agent/human"
-	"github.com/kylin-autopilot/kylin-autopilot/agent/plan"
 	"github.com/kylin-autopilot/kylin-autopilot/agent/reason"
+	"github.com/kylin-autopilot/kylin-autopilot/agent/state"
 )
 
-var verbs = map[plan.Kind]struct{ planned, done string }{
-	plan.Create:       {"create", "created"},
-	plan.Extend:       {"extend", "extended"},
-	plan.Approve:      {"approve", "approved"},
-	plan.Configure:    {"configure", "configured"},
-	plan.Build:        {"build", "built"},
-	plan.Refresh:      {"refresh", "refreshed"},
-	plan.Resume:       {"resume", "resumed"},
-	plan.Discard:      {"discard", "discarded"},
-	plan.BringOnline:  {"bring online", "brought online"},
-	plan.TakeOffline:  {"take offline", "took offline"},
-	plan.Drop:         {"drop", "dropped"},
-	plan.Retire:       {"retire", "retired"},
-	plan.Restore:      {"restore", "restored"},
-	plan.Sample:       {"sample", "sampled"},
-	plan.CleanStorage: {"clean storage", "cleaned storage"},
+var verbs = map[state.Kind]struct{ planned, done string }{
+	state.Create:       {"create", "created"},
+	state.Extend:       {"extend", "extended"},
+	state.Approve:      {"approve", "approved"},
+	state.Configure:    {"configure", "configured"},
+	state.Build:        {"build", "built"},
+	state.Refresh:      {"refresh", "refreshed"},
+	state.Resume:       {"resume", "resumed"},
+	state.Discard:      {"discard", "discarded"},
+	state.BringOnline:  {"bring online", "brought online"},
+	state.TakeOffline:  {"take offline", "took offline"},
+	state.Drop:         {"drop", "dropped"},
+	state.Retire:       {"retire", "retired"},
+	state.Restore:      {"restore", "restored"},
+	state.Sample:       {"sample", "sampled"},
+	state.CleanStorage: {"clean storage", "cleaned storage"},
 }
 
 // Text is the account in an administrator's terms.
@@ -47,7 +46,7 @@ func (r Run) Text() string {
 }
 
 func (p Project) checksSource() bool {
-	return slices.ContainsFunc(p.Actions, func(a Action) bool { return a.Kind == plan.Create || a.Kind == plan.Refresh })
+	return slices.ContainsFunc(p.Actions, func(a Action) bool { return a.Kind == state.Create || a.Kind == state.Refresh })
 }
 
 type line struct{ verb, model, text string }
@@ -105,28 +104,28 @@ func (g Group) size() string {
 func (p Project) changes() (lines []line) {
 	gained := map[string]bool{}
 	for _, a := range p.Actions {
-		adds := a.Kind == plan.Create || a.Kind == plan.Extend
+		adds := a.Kind == state.Create || a.Kind == state.Extend
 		switch isJob := a.Kind.IsJob(); {
-		case a.State == Planned && adds:
+		case a.State == state.Planned && adds:
 			lines = append(lines, line{"would " + verbs[a.Kind].planned, a.Model, a.Detail + "; then build and verify"})
-		case a.State == Planned:
-			lines = append(lines, line{"would " + verbs[a.Kind].planned, a.Model, Explain(a.Cause)})
-		case a.State == Done && adds && !gained[a.Model]:
+		case a.State == state.Planned:
+			lines = append(lines, line{"would " + verbs[a.Kind].planned, a.Model, a.Explain()})
+		case a.State == state.Done && adds && !gained[a.Model]:
 			gained[a.Model] = true
 			lines = append(lines, line{verbs[a.Kind].done, a.Model, p.progressOf(a.Model)})
-		case a.State == Finished && (a.Kind == plan.Refresh || !gained[a.Model]):
+		case a.State == state.Finished && (a.Kind == state.Refresh || !gained[a.Model]):
 			lines = append(lines, line{verbs[a.Kind].done, a.Model, "in " + human.Duration(a.Took.Duration())})
-		case a.State == Done && isJob && !p.ended(a.Job):
+		case a.State == state.Done && isJob && !p.ended(a.Job):
 			lines = append(lines, line{"running", a.Model, "job " + a.Job})
-		case a.State == Done && !adds && !isJob && a.Kind != plan.Configure && a.Reason != reason.BuildFailed:
-			lines = append(lines, line{verbs[a.Kind].done, a.Model, strings.TrimSuffix(Explain(a.Cause)+"; "+a.Note, "; ")})
+		case a.State == state.Done && !adds && !isJob && a.Kind != state.Configure && a.Reason != reason.BuildFailed:
+			lines = append(lines, line{verbs[a.Kind].done, a.Model, strings.TrimSuffix(a.Explain()+"; "+a.Note, "; ")})
 		}
 	}
 	return lines
 }
 
 func (p Project) ended(job string) bool {
-	return slices.ContainsFunc(p.Actions, func(a Action) bool { return a.Job == job && a.State != Done })
+	return slices.ContainsFunc(p.Actions, func(a Action) bool { return a.Job == job && a.State != state.Done })
 }
 
 func (p Project) progressOf(model string) string {
@@ -136,7 +135,7 @@ func (p Project) progressOf(model string) string {
 	verified := p.sum(func(g Group) bool { return g.Model == model && g.Reason == reason.Accelerated })
 	progress := "not built yet"
 	for _, a := range p.Actions {
-		if a.Model == model && a.State == Finished {
+		if a.Model == model && a.State == state.Finished {
 			progress = "built in " + human.Duration(a.Took.Duration()) + ", "
 			if served.Shapes == 0 {
 				return progress + "for a query that spans several models"
@@ -160,7 +159,7 @@ func (p Project) leftAlone(dryRun bool) (lines []line) {
 	for _, g := range p.Groups {
 		switch {
 		case g.Reason.NeedsPerson():
-			lines = append(lines, line{verb: "waiting", text: fmt.Sprintf("%s: %s. %s", g.size(), Explain(g.Cause), g.Reason.Next())})
+			lines = append(lines, line{verb: "waiting", text: fmt.Sprintf("%s: %s. %s", g.size(), g.Explain(), g.Reason.Next())})
 		case dryRun && g.Reason == reason.Building && !slices.ContainsFunc(p.Actions, func(a Action) bool { return a.Model == g.Model }):
 			lines = append(lines, line{"would verify", g.Model, g.size() + ": an index is defined already"})
 		case g.Reason != reason.Accelerated && g.Reason != reason.Building && !slices.Contains(left, g.Reason):
@@ -170,7 +169,7 @@ func (p Project) leftAlone(dryRun bool) (lines []line) {
 	for _, why := range left {
 		same := func(g Group) bool { return g.Reason == why }
 		all, costliest := p.sum(same), p.Groups[slices.IndexFunc(p.Groups, same)]
-		text := all.size() + ": " + Explain(plan.Cause{Reason: why})
+		text := all.size() + ": " + state.Cause{Reason: why}.Explain()
 		if why == reason.Rejected && costliest.Detail != "" { // most often a slip, which Kylin's words point to
 			text += ": " + costliest.Detail
 		}
@@ -180,7 +179,7 @@ func (p Project) leftAlone(dryRun bool) (lines []line) {
 		lines = append(lines, line{verb: "left", text: text})
 	}
 	for _, h := range p.Holds {
-		lines = append(lines, line{"held", h.Model, strings.TrimSpace(fmt.Sprintf("%s: %s. %s", h.What, Explain(h.Cause), h.Reason.Next()))})
+		lines = append(lines, line{"held", h.Model, strings.TrimSpace(fmt.Sprintf("%s: %s. %s", h.What, h.Explain(), h.Reason.Next()))})
 	}
 	if p.Oversized > 0 {
 		lines = append(lines, line{verb: "skipped", text: human.Count(p.Oversized, "query") + ": too long or too deeply nested"})
@@ -192,9 +191,4 @@ func (p Project) leftAlone(dryRun bool) (lines []line) {
 		lines = append(lines, line{verb: "failed", text: err})
 	}
 	return lines
-}
-
-// Explain writes a cause for people, with the reason's name for looking it up.
-func Explain(c plan.Cause) string {
-	return fmt.Sprintf("%s (%s)", cmp.Or(c.Detail, c.Reason.Meaning()), cmp.Or(c.Reason, "new"))
 }

@@ -1,17 +1,17 @@
 package summary
 
-import "github.com/kylin-autopilot/kylin-autopilot/agent/plan"
+import "github.com/kylin-autopilot/kylin-autopilot/agent/state"
 
 // Verb says in a few words what an entry of the journal stands for, such as "created" or "refresh failed".
-func Verb(kind plan.Kind, state State) string {
+func Verb(kind state.Kind, outcome state.Outcome) string {
 	verb := verbs[kind]
 	switch {
-	case state == Finished, state == Done && !kind.IsJob():
+	case outcome == state.Finished, outcome == state.Done && !kind.IsJob():
 		return verb.done
-	case state == Done:
+	case outcome == state.Done:
 		return verb.planned + " started"
-	case state == NotDone:
+	case outcome == state.NotDone:
 		return "could not " + verb.planned
 	}
-	return verb.planned + " " + string(state)
+	return verb.planned + " " + string(outcome)
 }

@@ -15,8 +15,8 @@ import (
 
 	"github.com/kylin-autopilot/kylin-autopilot/agent/config"
 	"github.com/kylin-autopilot/kylin-autopilot/agent/ledger"
-	"github.com/kylin-autopilot/kylin-autopilot/agent/plan"
 	"github.com/kylin-autopilot/kylin-autopilot/agent/sqlshape"
+	"github.com/kylin-autopilot/kylin-autopilot/agent/state"
 	"github.com/kylin-autopilot/kylin-autopilot/agent/view/report"
 	"github.com/kylin-autopilot/kylin-autopilot/agent/view/summary"
 	"github.com/kylin-autopilot/kylin-autopilot/agent/workload"
@@ -130,10 +130,10 @@ func scrape(t *testing.T) string {
 	l, err := ledger.Open(settings.State.Dir)
 	must(t, err)
 	defer l.Close()
-	_, err = l.BeginRun(summary.Run{Started: started, Ended: started.Add(time.Minute), Error: "no"})
+	_, err = l.BeginRun(started, summary.Run{Started: started, Ended: started.Add(time.Minute), Error: "no"})
 	must(t, err)
-	must(t, l.Book("sales").Save(
-		ledger.Models.Put("1", &plan.ModelRecord{Ref: plan.Ref{ID: "1", Name: "A\"B\n"}, Own: true, Online: true, Loaded: started, Storage: 42}),
+	must(t, l.Project("sales").Save(
+		ledger.Models.Put("1", &state.ModelRecord{Ref: state.Ref{ID: "1", Name: "A\"B\n"}, Own: true, Online: true, Segments: []state.SegmentRecord{{Built: true, Confirmed: started}}, Storage: 42}),
 		ledger.Absorb(workload.Harvest{
 			Shapes: map[sqlshape.ID]*workload.Seen{1: {Demand: workload.Demand{Runs: 2, Time: time.Minute}, Sample: "select 'Jane' from t"}},
 			Days:   map[workload.Date]*workload.Day{workload.DateOf(time.Now()): {PushdownTime: time.Minute, Saved: time.Hour}},

@@ -1,0 +1,135 @@
+package execute
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/kylin-autopilot/kylin-autopilot/agent/fault"
+	"github.com/kylin-autopilot/kylin-autopilot/agent/state"
+)
+
+// clockTolerance is the difference between clocks that the agent cannot see.
+const clockTolerance = 3 * time.Second
+
+type create struct{ unprepared }
+
+func (create) send(ctx context.Context, w Writer, e *entry) error {
+	return w.CreateModels(ctx, e.Action.Model.Name, e.Action.SQL)
+}
+
+func (create) confirm(ctx context.Context, p *Project, e *entry) (found bool, err error) {
+	if err := p.Kylin.Models(ctx, ""); err != nil {
+		return false, err
+	}
+	a := &e.Action
+	for _, m := range p.Store.Facts().Models {
+		if !m.Own() || m.Record.Graph.Fact != a.Fact || slices.Contains(a.Existing, m.ID) {
+			continue
+		}
+		if _, err := p.Kylin.Model(ctx, m.ID); err != nil {
+			return false, err
+		}
+		if a.Submitted {
+			p.Store.NoteSubmitted(m.ID)
+		}
+		found, a.Model = true, m.Ref()
+	}
+	return found, nil
+}
+
+type configure struct{ unprepared }
+
+func (configure) send(ctx context.Context, w Writer, e *entry) error {
+	if e.Action.Change {
+		return w.ChangeModelSettings(ctx, e.Action.Model.Name, e.Action.Settings)
+	}
+	return w.AddModelSettings(ctx, e.Action.Model.Name, e.Action.Settings)
+}
+
+func (configure) confirm(ctx context.Context, p *Project, e *entry) (bool, error) {
+	if e.acknowledged() {
+		return true, nil
+	}
+	has, err := p.Kylin.Overrides(ctx, e.Action.Model.Name)
+	if fault.Refused(err) {
+		return false, nil
+	}
+	return e.Action.IsSetIn(has), err
+}
+
+type takeOffline struct{}
+
+// prepare looks once more, since the writes before this one may have been slow. A person's switch in that time
+// would otherwise pass for the agent's own, and be undone by the next refresh.
+func (takeOffline) prepare(ctx context.Context, p *Live, e *entry) error {
+	// If the model cannot be read, it goes offline all the same.
+	if m, err := p.listed(ctx, e); err == nil && (m == nil || !m.Online()) {
+		return errNeedless
+	}
+	p.Store.NoteOffline(e.Action.Model.ID, e.Action.Cause)
+	return nil
+}
+
+func (takeOffline) send(ctx context.Context, w Writer, e *entry) error {
+	return w.SetOnline(ctx, e.Action.Model.ID, false)
+}
+
+func (takeOffline) confirm(ctx context.Context, p *Project, e *entry) (bool, error) {
+	m, err := p.listed(ctx, e)
+	if err != nil || m == nil || m.Online() {
+		return m == nil, err
+	}
+	// A job may have ended just before the write. One that ended after it switched the model online, and a person switched it off.
+	if e.sent || m.LastBuild.Time().Before(e.At.Add(clockTolerance)) {
+		p.Store.NoteOffline(m.ID, e.Action.Cause)
+	}
+	return true, nil
+}
+
+type bringOnline struct{ unprepared }
+
+func (bringOnline) send(ctx context.Context, w Writer, e *entry) error {
+	return w.SetOnline(ctx, e.Action.Model.ID, true)
+}
+
+func (bringOnline) confirm(ctx context.Context, p *Project, e *entry) (bool, error) {
+	m, err := p.listed(ctx, e)
+	return m == nil || m.Online(), err
+}
+
+type retire struct{}
+
+func (retire) prepare(ctx context.Context, p *Live, e *entry) error {
+	zip, err := p.Kylin.Backup(ctx, e.Action.Model.Name)
+	if err != nil {
+		return notDone{e.Action, fmt.Errorf("it cannot be backed up: %w", err)}
+	}
+	path, err := p.Backups.SaveBackup(p.Store.Name, e.Action.Model.Name, e.At, zip)
+	if err != nil {
+		return err
+	}
+	e.Note = "backup in " + path
+	p.Store.NoteRetired(e.Action, e.At)
+	return nil
+}
+
+func (retire) send(ctx context.Context, w Writer, e *entry) error {
+	return w.DeleteModel(ctx, e.Action.Model.ID)
+}
+
+func (retire) confirm(ctx context.Context, p *Project, e *entry) (bool, error) {
+	m, err := p.listed(ctx, e)
+	if err != nil || m != nil {
+		return false, err
+	}
+	p.Store.NoteRetired(e.Action, e.At)
+	return true, nil
+}
+
+// listed reads the entry of the action's model in the list. It returns nil if the model has gone.
+func (p *Project) listed(ctx context.Context, e *entry) (*state.Model, error) {
+	err := p.Kylin.Models(ctx, e.Action.Model.ID)
+	return p.Store.Model(e.Action.Model.ID), err
+}

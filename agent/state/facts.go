@@ -1,0 +1,137 @@
+// Package state is what is known of a project, and how each event changes it. A [Project] takes the events.
+// Planning gets only its [Facts], which are a copy, so a plan cannot change what is known.
+package state
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/kylin-autopilot/kylin-autopilot/agent/config"
+	"github.com/kylin-autopilot/kylin-autopilot/agent/reason"
+	"github.com/kylin-autopilot/kylin-autopilot/agent/workload"
+	"github.com/kylin-autopilot/kylin-autopilot/kylinapi"
+)
+
+// Session is what stays the same during one command.
+type Session struct {
+	Started  time.Time     // by Kylin's clock, as are all times here
+	RunGap   time.Duration // the longest wait for the next run, or 0 if there is no schedule
+	Settings config.Project
+	Account  string
+}
+
+// Server is how Kylin is set up for the project.
+type Server struct {
+	kylinapi.ProjectConfig
+	Role       kylinapi.Role
+	MatchRules string
+	SQLLimit   int // how many queries one modelling request takes
+	Zone       *time.Location
+}
+
+// Facts are all that is known of one project at one moment.
+type Facts struct {
+	Session
+	Now       time.Time
+	Kylin     Server
+	Models    []*Model       // by name
+	Gone      []*ModelRecord // the agent's models that no longer exist, the latest first
+	Jobs      []kylinapi.Job // unfinished, whoever submitted them
+	OwnJobs   map[string]JobRecord
+	Live      map[string]workload.Live
+	Snapshots map[string]time.Time   // when each table that has a lookup snapshot got it
+	Results   map[string]ProbeResult // by the probe's SQL
+	Times     map[string]time.Time
+}
+
+// Keys of [Facts.Times].
+const (
+	UsageMoved   = "usage_moved"   // when a usage counter was last seen to have moved
+	UsageSeen    = "usage_seen"    // when the counters were last read
+	UsageCounted = "usage_counted" // Kylin is known to have been counting after this time
+)
+
+// Cause is a reason with its particulars. The zero Cause means that nothing stands in the way.
+type Cause struct {
+	Reason reason.Reason `json:"reason,omitzero"`
+	Detail string        `json:"detail,omitzero"`
+}
+
+// Because makes a [Cause].
+func Because(why reason.Reason, detail string) Cause { return Cause{why, detail} }
+
+// Exists reports whether there is a cause.
+func (c Cause) Exists() bool { return c.Reason != "" }
+
+// Explain writes a cause for people, with the reason's name for looking it up.
+func (c Cause) Explain() string {
+	return fmt.Sprintf("%s (%s)", cmp.Or(c.Detail, c.Reason.Meaning()), cmp.Or(c.Reason, "new"))
+}
+
+// Model returns the model with that id, or nil.
+func (f Facts) Model(id string) *Model {
+	return Find(f.Models, func(m *Model) bool { return m.ID == id })
+}
+
+// Named returns the model with that name in any letter case, or nil.
+func (f Facts) Named(name string) *Model {
+	return Find(f.Models, func(m *Model) bool { return strings.EqualFold(m.Name, name) })
+}
+
+// Excluded reports whether a model is never touched.
+func (f Facts) Excluded(m *Model) bool {
+	return m.Hidden || (m.Type != "" && m.Type != "BATCH") || (!m.Own() && f.Settings.Models.Exclude.Match(m.Name))
+}
+
+// Readable lists the models that may be touched.
+func (f Facts) Readable() []*Model {
+	return slices.DeleteFunc(slices.Clone(f.Models), func(m *Model) bool { return m.Broken() || f.Excluded(m) })
+}
+
+// OwnsJob reports whether the agent submitted a job. The account alone does not tell, as it may be shared.
+func (f Facts) OwnsJob(j kylinapi.Job) bool {
+	return strings.HasPrefix(string(j.Tag), TagPrefix) && strings.EqualFold(j.Submitter, f.Account)
+}
+
+// FirstExpiry is when the first of the agent's models turns stale, or zero if none answers.
+func (f Facts) FirstExpiry() (first time.Time) {
+	for _, m := range f.Models {
+		first = Earliest(first, m.Record.Expires(f.Settings.Models.StaleAfter))
+	}
+	return first
+}
+
+// CameOnline reports whether a model that was offline at an earlier moment is online now.
+func (f Facts) CameOnline(earlier Facts) bool {
+	return slices.ContainsFunc(earlier.Models, func(was *Model) bool {
+		m := f.Model(was.ID)
+		return !was.Online() && m != nil && m.Online()
+	})
+}
+
+// Verdict is a decision on a shape, made now.
+func (f Facts) Verdict(c Cause, m Ref) workload.Verdict {
+	return workload.Verdict{Reason: c.Reason, Detail: c.Detail, ModelID: m.ID, Model: m.Name, Decided: f.Now}
+}
+
+// Find returns the first item that matches, or nil.
+func Find[T any](items []*T, match func(*T) bool) *T {
+	if i := slices.IndexFunc(items, match); i >= 0 {
+		return items[i]
+	}
+	return nil
+}
+
+// Earliest returns the earlier of two times. The zero time stands for none.
+func Earliest(a, b time.Time) time.Time {
+	if a.IsZero() || (!b.IsZero() && b.Before(a)) {
+		return b
+	}
+	return a
+}
+
+// MatchRulesKey is the setting of Kylin's that can make an unbuilt index answer.
+const MatchRulesKey = "kylin.query.index-match-rules"
