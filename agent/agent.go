@@ -36,7 +36,10 @@ type Agent struct {
 	dir      statedir.Dir
 	connect  kylinapi.Options
 	client   *kylinapi.Client
-	latched  bool          // the state folder holds the client's refusal
+	latched  bool // the state folder holds the client's refusal
+	daemon   bool // it looks at the sources between runs
+	names    *sqlshape.Names
+	accepted bool          // the state folder knows that the credentials have worked
 	runGap   time.Duration // the schedule's longest
 }
 
@@ -54,9 +57,10 @@ func New(s config.Settings, o Options) (*Agent, error) {
 		o.Progress = func(string) {}
 	}
 	c := s.Connection
-	a := &Agent{Options: o, settings: s, dir: statedir.Dir(s.State.Dir), connect: kylinapi.Options{
+	names := new(sqlshape.Names)
+	a := &Agent{Options: o, names: names, settings: s, dir: statedir.Dir(s.State.Dir), connect: kylinapi.Options{
 		URL: c.URL, Authorization: string(c.Authorization), Timeout: c.Timeout, SlowTimeout: c.ModellingTimeout,
-		Transport: o.Transport, MaxUnchecked: o.MaxUnchecked, Scrub: scrubber(string(c.Authorization)),
+		Transport: o.Transport, MaxUnchecked: o.MaxUnchecked, Scrub: scrubber(string(c.Authorization), names),
 		Paths: kylinapi.Paths{History: s.API.History, ModelCreate: s.API.ModelCreate, ModelValidate: s.API.ModelValidate, Models: s.API.Models, Jobs: s.API.Jobs},
 	}}
 	if c.CA != "" {
@@ -79,7 +83,7 @@ func (a *Agent) credentials() string { return string(a.settings.Connection.Autho
 var secretSetting = regexp.MustCompile(`(?i)((?:passw(?:or)?d|_pass|pwd|secret|token)["']?\s*[=:]\s*)\S+`)
 
 // scrubber takes the credentials, Kylin's own secrets and SQL literals out of Kylin's messages.
-func scrubber(authorization string) func(string) string {
+func scrubber(authorization string, names *sqlshape.Names) func(string) string {
 	_, password, _ := (&http.Request{Header: http.Header{"Authorization": {authorization}}}).BasicAuth()
 	var pairs []string
 	for _, secret := range []string{authorization[strings.LastIndex(authorization, " ")+1:], password} {
@@ -89,7 +93,7 @@ func scrubber(authorization string) func(string) string {
 	}
 	own := strings.NewReplacer(pairs...)
 	return func(message string) string {
-		return sqlshape.MaskMessage(secretSetting.ReplaceAllString(own.Replace(message), "$1***"))
+		return names.MaskMessage(secretSetting.ReplaceAllString(own.Replace(message), "$1***"))
 	}
 }
 

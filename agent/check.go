@@ -12,6 +12,7 @@ import (
 	"github.com/kylin-autopilot/kylin-autopilot/agent/human"
 	"github.com/kylin-autopilot/kylin-autopilot/agent/parallel"
 	"github.com/kylin-autopilot/kylin-autopilot/agent/plan"
+	"github.com/kylin-autopilot/kylin-autopilot/agent/state"
 	"github.com/kylin-autopilot/kylin-autopilot/kylinapi"
 )
 
@@ -76,8 +77,9 @@ func (a *Agent) Check(ctx context.Context, projectName string) ([]Checked, error
 		return c.items, nil
 	}
 	if s.login.skew != 0 {
-		c.add("clock", Warn, fmt.Sprintf("Kylin's clock is %s ahead of this machine's; ages go by Kylin's", human.Duration(s.login.skew)))
+		c.add("clock", Warn, clockWarning(s.login.skew))
 	}
+	s.setClock()
 	lists := make([][]Checked, len(names))
 	_ = parallel.Each(ctx, names, func(ctx context.Context, i int, name string) error {
 		c := &checklist{project: name}
@@ -86,6 +88,10 @@ func (a *Agent) Check(ctx context.Context, projectName string) ([]Checked, error
 			if c.expect("project", cmp.Or(err, p.preflight(ctx)), "ADMIN role, recommendation mode on") {
 				p.checkHistory(ctx, c)
 				p.checkCalls(ctx, c)
+				c.expect("queries", p.kylin.TryQuery(ctx), "the account can run them")
+				if p.store.Server().Settings[state.PartialJoinKey] == "true" {
+					c.add("settings", Warn, state.PartialJoinKey+" is true, so the agent makes no model with an inner join")
+				}
 			}
 			lists[i] = c.items
 			return nil
@@ -136,7 +142,7 @@ func (p *project) checkHistory(ctx context.Context, c *checklist) {
 			c.add("history", Warn, fmt.Sprintf("%s of the latest went to %s, which [pushdown] engines leaves out", human.Count(engines[engine], "query"), engine))
 		}
 	}
-	if !p.store.Server.Pushdown {
+	if !p.store.Server().Pushdown {
 		c.add("pushdown", Warn, "it is off, so no demand arises, and sizes and keys cannot be checked")
 	}
 }
@@ -169,7 +175,7 @@ func (p *project) checkCalls(ctx context.Context, c *checklist) {
 	if !lacking {
 		c.add("calls", OK, "preview, validation, recommendations, model overrides and detection are there")
 	}
-	if p.store.Server.PackageVersion == "" {
+	if p.store.Server().PackageVersion == "" {
 		c.add("server", Warn, "this looks like Kyligence Enterprise 4, on which the agent has not been tried")
 	}
 }

@@ -55,6 +55,7 @@ func (d *Daemon) Serve(ctx context.Context) {
 	d.served = d.Agent.lastServed(ctx)
 	for announced := (time.Time{}); ctx.Err() == nil; {
 		a := d.Agent
+		a.daemon = true
 		now, tick := a.Clock.Now(), a.settings.Schedule.Cron.Next(d.served)
 		if tick.After(now) && !tick.Equal(announced) {
 			announced = tick

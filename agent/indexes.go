@@ -33,7 +33,7 @@ func (a *Agent) Restore(ctx context.Context, c Choice, accept bool) (summary.Run
 		if err := (step.Restore{Base: p.base, Executor: p.executor, Accept: accept}).Run(ctx, m, c.Indexes); err != nil {
 			return err
 		}
-		return (&step.Build{Jobs: p.jobs, Only: step.Scope{ModelID: m.ID}}).Run(ctx)
+		return (&step.Build{Jobs: p.jobs, Only: step.Scope{Models: map[string]bool{m.ID: true}}}).Run(ctx)
 	})
 }
 

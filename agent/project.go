@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"time"
 
 	"github.com/kylin-autopilot/kylin-autopilot/agent/config"
 	"github.com/kylin-autopilot/kylin-autopilot/agent/execute"
@@ -33,21 +34,23 @@ type project struct {
 	jobs     step.Jobs
 	settings config.Settings
 	named    bool // by the command; any other is only guarded
-	broken   bool // the ledger is a stand-in
+	daemon   bool
 }
 
 func (s *session) project(name string) (*project, error) {
 	a := s.agent
 	settings, log := a.settings.For(name), a.Log.With("project", name)
-	known := state.New(name, state.Session{Started: s.now(), RunGap: a.runGap, Settings: settings, Account: s.login.account}, s.now)
+	known := state.New(name, state.Session{Started: s.now(), RunGap: a.runGap, Settings: settings, Account: s.login.account,
+		Installation: s.installation, Task: s.task, Clock: s.clock}, s.now)
 	lockFile := func(ctx context.Context) (func(), error) { return a.dir.LockProject(ctx, name) }
 	if s.readOnly {
 		lockFile = func(context.Context) (func(), error) { return nil, nil }
 	}
 	stored, err := store.Open(known, s.ledger.Project(name), lockFile)
-	stored.RunID = s.runID
+	stored.RunID, stored.StandIn = s.runID, s.broken != nil
+	a.names.Add(stored.Names.Get("")...)
 
-	p := &project{store: stored, settings: a.settings, broken: s.broken != nil}
+	p := &project{store: stored, settings: a.settings, daemon: a.daemon}
 	p.report = &summary.Recorder{Log: log, Show: func(text string) { a.Progress(name + ": " + text) }}
 	p.kylin = a.observer(stored, log)
 	parts := execute.Project{Store: stored, Kylin: p.kylin, Clock: a.Clock, Report: p.report}
@@ -55,14 +58,14 @@ func (s *session) project(name string) (*project, error) {
 	if !s.readOnly {
 		p.executor = &execute.Live{Project: parts, Backups: a.dir, Writer: func(name string) execute.Writer { return a.client.Project(name) }}
 	}
-	p.guard = guard.New(stored, p.kylin, p.executor)
+	p.guard = guard.New(stored, p.kylin, p.executor, log)
 	p.base = step.Base{Store: stored, Kylin: p.kylin, Report: p.report, Log: log, DryRun: s.readOnly}
 	p.jobs = step.Jobs{Follow: &step.Follow{Base: p.base}, Executor: p.executor, Guard: p.guard, Clock: a.Clock, Deadline: a.Clock.Now().Add(settings.Build.Deadline)}
 	return p, err
 }
 
 func (a *Agent) observer(s *store.Project, log *slog.Logger) *observe.Observer {
-	return &observe.Observer{Server: a.client, Project: func(name string) observe.Reader { return a.client.Project(name) }, Store: s, Log: log}
+	return &observe.Observer{Server: a.client, Project: func(name string) observe.Reader { return a.client.Project(name) }, Store: s, Log: log, Clock: a.Clock, Names: a.names}
 }
 
 // guardFailed takes the errors of the guard's own checks. It tries again, so they do not fail the command.
@@ -80,7 +83,7 @@ func ready(do work) work {
 		switch {
 		case !p.guard.Listed() && fault.Refused(err): // the preflight explains a wrong name or missing rights better
 			return cmp.Or(p.preflight(ctx), err)
-		case !p.guard.Listed(), p.broken:
+		case !p.guard.Listed(), p.store.StandIn:
 			return err
 		}
 		p.report.Fail(err) // trouble with one model must not keep the others from being refreshed
@@ -92,10 +95,20 @@ func ready(do work) work {
 		}
 		if err = do(p, limited); errors.Is(err, jobs.ErrDeadline) {
 			p.base.Log.Debug("at the deadline", "error", err)
-			err = late
+			err = fmt.Errorf("%w%s", late, inTheWay(p.store.Facts()))
 		}
 		return errors.Join(err, p.sumUp())
 	}
+}
+
+// inTheWay names the jobs of others that the agent may have been waiting for.
+func inTheWay(f state.Facts) (text string) {
+	for _, j := range f.Jobs {
+		if j.Status.Active() && !f.OwnsJob(j) {
+			text += fmt.Sprintf("; job %s of %s on %s is %s", j.ID, j.Submitter, j.Subject, j.Status)
+		}
+	}
+	return text
 }
 
 func (p *project) begin(ctx context.Context) error {
@@ -110,8 +123,11 @@ func (p *project) begin(ctx context.Context) error {
 }
 
 func (p *project) preflight(ctx context.Context) error {
-	if err := p.kylin.Settings(ctx, p.settings.Schedule.Location); err != nil {
+	if err := p.kylin.Settings(ctx); err != nil {
 		return err
+	}
+	if len(p.store.Facts().Models) > 0 {
+		p.report.Fail(p.kylin.Configs(ctx, "")) // a model whose settings cannot be read is not built
 	}
 	return plan.Preflight(p.store.Facts())
 }
@@ -140,5 +156,15 @@ func (p *project) sumUp() error {
 	}
 	groups, err := p.store.Ledger.Groups(p.store.RunID)
 	p.report.SumUp(groups)
+	return err
+}
+
+func (p *project) compare() *step.Compare {
+	return &step.Compare{Base: p.base, Executor: p.executor, Guard: p.guard}
+}
+
+// compareSome checks the queries that have begun to hit the agent's indexes, for as long as other work can wait.
+func (p *project) compareSome(ctx context.Context) error {
+	_, err := p.compare().Some(ctx, time.Minute)
 	return err
 }

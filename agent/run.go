@@ -18,33 +18,36 @@ func (p *project) run(ctx context.Context) error {
 		harvested = err == nil
 		return err
 	}
+	sources := step.Look{Base: p.base, Executor: p.executor, Guard: p.guard, Daemon: p.daemon}
 	recommend := step.Recommend{Base: p.base, Executor: p.executor}
+	slower := step.Slower{Base: p.base, Executor: p.executor}
 	prune := step.Prune{Base: p.base, Executor: p.executor}
 	expire := step.Expire{Store: p.store, Keep: p.settings.State.Keep}
 	advise := step.Advise{Base: p.base, AnyFinished: p.jobs.AnyFinished}
 
-	if err := p.steps(ctx, harvest); err != nil {
+	if err := p.steps(ctx, sources.Run, harvest, p.compareSome); err != nil {
 		return err
 	}
 	if err := p.accelerate(ctx, step.Scope{}, recommend.Run); err != nil || !harvested { // usage that could not be read would look like none
 		return err
 	}
-	return p.steps(ctx, prune.Run, expire.Run, advise.Run)
+	return p.steps(ctx, slower.Run, prune.Run, expire.Run, advise.Run)
 }
 
-// accelerate takes shapes from the ledger to a verified index.
+// accelerate takes shapes from the ledger to an index that gives them the same rows.
 func (p *project) accelerate(ctx context.Context, only step.Scope, beforeBuilds ...func(context.Context) error) error {
 	model := &step.Model{Base: p.base, Executor: p.executor, Only: only, Timeout: p.settings.Connection.ModellingTimeout}
-	build := &step.Build{Jobs: p.jobs, Only: only}
+	compare := p.compare()
+	build := &step.Build{Jobs: p.jobs, Only: only, Compare: compare}
 	verify := step.Verify{Base: p.base, Only: only}
 
 	before := p.store.Facts()
-	if err := p.steps(ctx, append(slices.Insert(beforeBuilds, 0, model.Run), build.Run, verify.Run)...); err != nil {
+	if err := p.steps(ctx, append(slices.Insert(beforeBuilds, 0, model.Run), build.Run, verify.Run, compare.Run)...); err != nil {
 		return err
 	}
 	// Kylin proposes nothing for an offline model, so the shapes of one that has come back have yet to be modelled.
 	if p.store.Facts().CameOnline(before) {
-		return p.steps(ctx, model.Run, build.Run, verify.Run)
+		return p.steps(ctx, model.Run, build.Run, verify.Run, compare.Run)
 	}
 	return nil
 }
@@ -61,13 +64,17 @@ func (a *Agent) Run(ctx context.Context, projectName string) (summary.Run, error
 	}
 	var finished atomic.Int32
 	started := a.Clock.Now()
-	return a.recorded(ctx, names, func(p *project, ctx context.Context) error {
+	run, err := a.recorded(ctx, names, func(p *project, ctx context.Context) error {
 		err := ready((*project).run)(p, ctx)
 		if int(finished.Add(1)) == len(a.settings.Connection.Projects) && ctx.Err() == nil {
 			err = errors.Join(err, noteServed(p.store.Ledger.Ledger, started))
 		}
 		return err
 	})
+	if err == nil && projectName == "" && !run.Failed() {
+		a.noteHealth(nil)
+	}
+	return run, err
 }
 
 func (a *Agent) skipsRefreshes() bool {

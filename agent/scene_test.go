@@ -152,7 +152,7 @@ func (s *scene) wantJobs(kinds string) {
 }
 
 func idOf(sql string) sqlshape.ID {
-	id, _, _ := new(sqlshape.Shaper).Shape(sql, time.Time{})
+	id, _ := new(sqlshape.Shaper).Shape(sql)
 	return id
 }
 

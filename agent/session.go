@@ -1,26 +1,34 @@
 package agent
 
 import (
+	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"slices"
 	"sync"
 	"time"
 
+	"github.com/kylin-autopilot/kylin-autopilot/agent/human"
 	"github.com/kylin-autopilot/kylin-autopilot/agent/ledger"
 	"github.com/kylin-autopilot/kylin-autopilot/agent/state"
+	"github.com/kylin-autopilot/kylin-autopilot/agent/statedir"
 	"github.com/kylin-autopilot/kylin-autopilot/agent/view/summary"
 )
 
 // session is one use of Kylin and the ledger: a run, a command, or a check between runs.
 type session struct {
-	agent    *Agent
-	login    login
-	ledger   *ledger.Ledger
-	readOnly bool  // nothing is written to Kylin, and the ledger is a scratch copy
-	broken   error // the ledger cannot be used, and an empty one stands in for it
-	runID    int64
-	unlock   func()
+	agent        *Agent
+	login        login
+	ledger       *ledger.Ledger
+	readOnly     bool  // nothing is written to Kylin, and the ledger is a scratch copy
+	broken       error // the ledger cannot be used, and a copy or an empty one stands in for it
+	task         state.Task
+	installation state.Installation
+	clock        state.Clock
+	runID        int64
+	emptied      bool
+	unlock       func()
 }
 
 type access int
@@ -29,6 +37,7 @@ const (
 	reading access = iota
 	writing
 	checking // writing, between runs
+	beside   // writing beside whoever holds the lock, and so starting no job
 )
 
 // work is what a command does in one project, with that project's lock held.
@@ -43,13 +52,17 @@ func (a *Agent) open(ctx context.Context, how access) (*session, error) {
 	switch {
 	case s.readOnly:
 		openLedger, err = ledger.Scratch, a.dir.CheckOwner()
+	case how == beside:
+		err = a.dir.Writable()
 	case how == checking:
 		s.unlock, err = a.dir.LockCheck()
 	default:
 		s.unlock, err = a.dir.LockRun(ctx)
 	}
-	if err != nil {
+	if err != nil && (errors.Is(err, statedir.ErrLocked) || ctx.Err() != nil || a.dir.CheckOwner() != nil) {
 		return nil, err
+	} else if err != nil { // the folder cannot be written
+		s.unlock, s.broken, openLedger = func() {}, err, ledger.Scratch
 	}
 	if s.ledger, err = openLedger(string(a.dir)); err == nil && how == writing {
 		err = s.ledger.Check()
@@ -61,7 +74,7 @@ func (a *Agent) open(ctx context.Context, how access) (*session, error) {
 	return s, nil
 }
 
-// degrade swaps the ledger for an empty one if it has failed.
+// degrade swaps the ledger for a stand-in if it has failed.
 func (s *session) degrade(failure error) (err error) {
 	if failure == nil {
 		return nil
@@ -69,8 +82,14 @@ func (s *session) degrade(failure error) (err error) {
 	if s.ledger != nil {
 		s.ledger.Close()
 	}
-	s.broken = failure
-	s.ledger, err = ledger.Empty()
+	// One that cannot be written may still be read, and knows which models are the agent's.
+	if s.broken == nil {
+		s.ledger, err = ledger.Scratch(string(s.agent.dir))
+	}
+	if s.broken != nil || err != nil || s.ledger.Check() != nil {
+		s.ledger, err = ledger.Empty()
+	}
+	s.broken = cmp.Or(s.broken, failure)
 	return err
 }
 
@@ -80,16 +99,33 @@ func (s *session) close() {
 	s.unlock()
 }
 
-// now is the time by Kylin's clock.
-func (s *session) now() time.Time { return s.agent.Clock.Now().Add(s.login.skew).UTC() }
+// now is the time that the agent stamps things with.
+func (s *session) now() time.Time { return s.agent.Clock.Now().Add(s.clock.Offset).UTC() }
+
+// setClock decides how to tell the time. If the ledger fails, it goes by this login alone.
+func (s *session) setClock() {
+	clocks, _ := ledger.Clocks.All(s.ledger.Project(""))
+	s.clock = clocks[""].Next(s.agent.Clock.Now(), s.login.skew)
+	_ = s.ledger.Project("").Save(ledger.Clocks.Put("", s.clock))
+}
+
+func clockWarning(skew time.Duration) string {
+	return fmt.Sprintf("The clock of this machine and the Date in Kylin's replies differ by %s. The agent takes the more careful age of everything; set the wrong clock right.",
+		human.Duration(skew.Abs()))
+}
 
 // act opens a session, and does the same work in each named project side by side.
 func (a *Agent) act(ctx context.Context, how access, names []string, do work) (summary.Run, error) {
+	return a.actAs(ctx, state.Run, how, names, do)
+}
+
+func (a *Agent) actAs(ctx context.Context, task state.Task, how access, names []string, do work) (summary.Run, error) {
 	s, err := a.open(ctx, how)
 	if err != nil {
 		return summary.Run{}, notStarted{err}
 	}
 	defer s.close()
+	s.task = task
 	return s.act(ctx, names, do)
 }
 
@@ -121,10 +157,14 @@ func (s *session) act(ctx context.Context, names []string, do work) (run summary
 	run = summary.Run{DryRun: s.agent.DryRun, Started: s.agent.Clock.Now().UTC(), Projects: []summary.Project{}}
 	var projects []*project
 	if s.login, err = s.agent.login(ctx); err == nil {
+		s.setClock()
 		projects, err = s.projects(names)
 	}
 	if err != nil {
 		err = notStarted{err}
+	}
+	if s.clock.Skew != 0 {
+		run.Notices = append(run.Notices, clockWarning(s.clock.Skew))
 	}
 	s.sideBySide(ctx, projects, do)
 	for _, p := range projects {
@@ -146,14 +186,22 @@ func (s *session) act(ctx context.Context, names []string, do work) (run summary
 
 // projects opens the named projects. A session that can write opens all the others too, to guard them.
 func (s *session) projects(names []string) (projects []*project, err error) {
+	s.installation.Place = s.agent.dir.Place()
+	if s.installation.Ledger, err = s.ledger.ID(); err != nil && s.degrade(err) != nil {
+		return nil, err
+	}
 	for _, name := range s.agent.settings.Connection.Projects {
 		named := slices.Contains(names, name)
 		if !named && s.readOnly {
 			continue
 		}
 		p, err := s.project(name)
-		if err != nil && s.broken == nil && s.degrade(err) == nil {
-			return s.projects(names) // all start again, from the empty ledger
+		if err != nil && !s.emptied {
+			s.broken, s.emptied = cmp.Or(s.broken, err), true
+			if err := s.degrade(err); err != nil {
+				return nil, err
+			}
+			return s.projects(names) // all start again, from an empty ledger
 		} else if err != nil {
 			return nil, err
 		}

@@ -3,13 +3,15 @@ package agent
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
-	"time"
 
 	"github.com/kylin-autopilot/kylin-autopilot/agent/ledger"
+	"github.com/kylin-autopilot/kylin-autopilot/agent/reason"
 	"github.com/kylin-autopilot/kylin-autopilot/agent/sqlshape"
 	"github.com/kylin-autopilot/kylin-autopilot/agent/step"
 	"github.com/kylin-autopilot/kylin-autopilot/agent/view/summary"
+	"github.com/kylin-autopilot/kylin-autopilot/agent/workload"
 )
 
 // Submit accelerates queries now, without waiting for demand, and under the same rules.
@@ -22,17 +24,29 @@ func (a *Agent) Submit(ctx context.Context, projectName string, queries []string
 	var changes []ledger.Change
 	var shaper sqlshape.Shaper
 	for _, sql := range queries {
-		id, _, err := shaper.Shape(sql, time.Time{})
+		id, err := shaper.Shape(sql)
 		if err != nil {
 			return summary.Run{}, UsageError{err}
 		}
 		only.Shapes[id], changes = true, append(changes, ledger.Submit(id, sql))
 	}
 	return a.recorded(ctx, names, ready(func(p *project, ctx context.Context) error {
+		for _, sql := range queries {
+			f := p.store.Facts()
+			p.store.SeeUse(workload.UseOf(sql, f.Kylin.DefaultDatabase, f.Now.In(f.Kylin.Zone())))
+		}
 		if err := p.store.Save(changes...); err != nil {
 			return err
 		}
-		return p.accelerate(ctx, only)
+		if err := p.accelerate(ctx, only); err != nil || p.base.DryRun {
+			return err
+		}
+		for id := range only.Shapes {
+			if shape, _, err := p.store.Ledger.Shape(id); err != nil || shape.Reason == reason.Accelerated || shape.Reason == reason.PartlyBuilt {
+				return err
+			}
+		}
+		return errors.New("none of the queries has been accelerated")
 	}))
 }
 
@@ -60,7 +74,7 @@ func (a *Agent) Retry(ctx context.Context, projectName string, id sqlshape.ID) (
 			}
 			found = append(found, name)
 			p.store.Retry(shape)
-			return p.store.Save(ledger.Reopen(id))
+			return p.store.Save(ledger.Reopen(shape.ID))
 		})
 		if err != nil {
 			return nil, err

@@ -94,6 +94,19 @@ func (s Sequencer) Run(ctx context.Context, q Queue) error {
 	}
 }
 
+// Advance does all that can be done without waiting.
+func (s Sequencer) Advance(ctx context.Context, q Queue) error {
+	for {
+		state, err := q.Poll(ctx)
+		if err != nil {
+			return err
+		}
+		if acted, err := s.step(ctx, q, state, s.Window(s.Clock.Now()) == 0); err != nil || !acted {
+			return err
+		}
+	}
+}
+
 // step makes at most one change, so that each rests on a fresh poll.
 func (s Sequencer) step(ctx context.Context, q Queue, state State, open bool) (acted bool, err error) {
 	job := failed(state)

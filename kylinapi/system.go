@@ -3,8 +3,10 @@ package kylinapi
 import (
 	"context"
 	"fmt"
+	"maps"
 	"net/http"
 	"net/url"
+	"slices"
 	"strings"
 	"time"
 )
@@ -17,17 +19,21 @@ func (c *Client) TimeZone(ctx context.Context) (*time.Location, error) {
 	if err != nil {
 		return nil, err
 	}
-	// Java also names zones by their offset: GMT+8, GMT-03:30.
+	return ParseZone(info.Zone)
+}
+
+// ParseZone finds a zone by the name that Kylin gives it. Java also names zones by their offset: GMT+8, GMT-03:30.
+func ParseZone(name string) (*time.Location, error) {
 	var sign rune
 	var hours, minutes int
-	if n, _ := fmt.Sscanf(info.Zone, "GMT%c%2d:%2d", &sign, &hours, &minutes); n >= 2 {
+	if n, _ := fmt.Sscanf(name, "GMT%c%2d:%2d", &sign, &hours, &minutes); n >= 2 {
 		offset := hours*3600 + minutes*60
 		if sign == '-' {
 			offset = -offset
 		}
-		return time.FixedZone(info.Zone, offset), nil
+		return time.FixedZone(name, offset), nil
 	}
-	return time.LoadLocation(info.Zone)
+	return time.LoadLocation(name)
 }
 
 // PublicSetting returns one of the server settings that every account can read, or "".
@@ -48,12 +54,20 @@ func (c *Client) publicSetting(ctx context.Context, key string, anonymous bool) 
 // ServerSetting returns one setting from the server's own file, or "". It needs a system administrator.
 // The reply also holds the server's passwords, which is why there is no call for all of it.
 func (c *Client) ServerSetting(ctx context.Context, key string) (string, error) {
-	settings, err := call[map[string]string](ctx, c, request{path: "config", public: true})
+	settings, err := c.ServerSettings(ctx, key)
 	return settings[key], err
+}
+
+// ServerSettings is [Client.ServerSetting] for several keys.
+func (c *Client) ServerSettings(ctx context.Context, keys ...string) (map[string]string, error) {
+	settings, err := call[map[string]string](ctx, c, request{path: "config", public: true})
+	maps.DeleteFunc(settings, func(key, _ string) bool { return !slices.Contains(keys, key) })
+	return settings, err
 }
 
 // ProjectInfo is a project's entry in the list of projects.
 type ProjectInfo struct {
+	ID        string            `json:"uuid"`
 	Name      string            `json:"name"`
 	Overrides map[string]string `json:"override_kylin_properties"`
 }

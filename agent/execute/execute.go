@@ -27,6 +27,7 @@ type Executor interface {
 // Reporter is told of each write.
 type Reporter interface {
 	Did(a state.Action, outcome state.Outcome, note string, took time.Duration)
+	Fail(err error)
 }
 
 // Project is what carrying out an action needs, apart from a way to write.
@@ -41,8 +42,11 @@ type Project struct {
 type Writer interface {
 	CreateModels(ctx context.Context, prefix string, sqls []string) error
 	SetOnline(ctx context.Context, modelID string, online bool) error
-	AddModelSettings(ctx context.Context, modelName string, settings map[string]string) error
-	ChangeModelSettings(ctx context.Context, modelName string, settings map[string]string) error
+	SetModelConfig(ctx context.Context, c kylinapi.ModelConfig) error
+	SetPartition(ctx context.Context, modelID string, partition kylinapi.Partition) error
+	AddSegment(ctx context.Context, modelID string, start, end kylinapi.Millis) error
+	DeleteSegments(ctx context.Context, modelID string, segmentIDs []string) error
+	DeleteSegmentIndexes(ctx context.Context, modelID string, segmentIDs []string, indexIDs []int64) error
 	DeleteModel(ctx context.Context, modelID string) error
 
 	ExtendModels(ctx context.Context, sqls []string) error
@@ -53,6 +57,8 @@ type Writer interface {
 
 	BuildIndexes(ctx context.Context, modelID string, segmentIDs []string, indexIDs []int64, o kylinapi.JobOptions) (string, error)
 	Refresh(ctx context.Context, modelID, segmentID string, all bool, o kylinapi.JobOptions) (string, error)
+	RefreshIndexes(ctx context.Context, modelID, segmentID string, indexIDs []int64, o kylinapi.JobOptions) (string, error)
+	Merge(ctx context.Context, modelID string, segmentIDs []string, o kylinapi.JobOptions) (string, error)
 	Sample(ctx context.Context, table string, o kylinapi.JobOptions) (string, error)
 	Resume(ctx context.Context, jobID string) error
 	Discard(ctx context.Context, jobID string) error
@@ -71,15 +77,18 @@ type kind interface {
 var kinds = map[state.Kind]kind{
 	state.Create: create{}, state.Configure: configure{}, state.TakeOffline: takeOffline{}, state.BringOnline: bringOnline{}, state.Retire: retire{},
 	state.Extend: extend{}, state.Approve: approve{}, state.Restore: restore{}, state.Drop: drop{}, state.CleanStorage: cleanStorage{},
+	state.Partition: partition{}, state.Tile: tile{}, state.Withdraw: withdraw{}, state.VoidCache: voidCache{}, state.Merge: merge{},
 	state.Build: build{}, state.Refresh: refresh{}, state.Sample: sample{}, state.Resume: resume{}, state.Discard: discard{},
 }
 
 // entry is a write on its way.
 type entry struct {
 	ledger.Entry
-	job   kylinapi.JobOptions
-	sent  bool  // by this process
-	reply error // to that
+	job    kylinapi.JobOptions
+	config kylinapi.ModelConfig
+	zone   *time.Location
+	sent   bool  // by this process
+	reply  error // to that
 }
 
 func (e *entry) acknowledged() bool { return e.sent && e.reply == nil }
@@ -104,6 +113,9 @@ func (l *Live) Do(ctx context.Context, a state.Action) (state.Action, error) {
 	if err := context.Cause(ctx); err != nil {
 		return a, err
 	}
+	if l.Store.Unsettled(a) && !a.Protective() {
+		return a, notDone{a, errors.New("it waits until an earlier write to the same model has been confirmed")}
+	}
 	k, w := kinds[a.Kind], l.Writer(l.Store.Name)
 	e := &entry{Entry: ledger.Entry{At: l.Store.Now(), Patience: max(a.Patience, patience), Action: a}}
 	if err := k.prepare(ctx, l, e); errors.Is(err, errNeedless) {
@@ -111,10 +123,15 @@ func (l *Live) Do(ctx context.Context, a state.Action) (state.Action, error) {
 	} else if err != nil {
 		return a, err
 	}
+	for _, id := range a.Models() {
+		l.Store.NoteWrite(id)
+	}
 	send := func() error { return k.send(ctx, w, e) }
 	switch err := l.Store.Intend(&e.Entry, savedDefinitions(a)...); {
 	case err != nil && a.Protective(): // right answers outrank the journal
-		return a, errors.Join(err, send())
+		e.reply, e.sent = send(), true
+		_, confirmErr := k.confirm(ctx, &l.Project, e)
+		return a, errors.Join(err, e.reply, confirmErr)
 	case err != nil:
 		return a, err
 	case len(a.SQL) > 0: // modelling takes minutes

@@ -13,6 +13,7 @@ type submission struct{}
 
 func (submission) prepare(_ context.Context, p *Live, e *entry) error {
 	settings := p.Store.Facts().Settings.Build
+	p.Store.NoteLoading(e.Action)
 	e.Action.Tag = state.TagPrefix + rand.Text()
 	e.job = kylinapi.JobOptions{Priority: settings.Priority, YarnQueue: settings.YarnQueue, Tag: e.Action.Tag}
 	return nil
@@ -40,7 +41,18 @@ func (build) send(ctx context.Context, w Writer, e *entry) (err error) {
 type refresh struct{ submission }
 
 func (refresh) send(ctx context.Context, w Writer, e *entry) (err error) {
-	e.Action.Job, err = w.Refresh(ctx, e.Action.Model.ID, e.Action.Segment(), e.Action.AllIndexes, e.job)
+	if a := &e.Action; len(a.Indexes) > 0 {
+		a.Job, err = w.RefreshIndexes(ctx, a.Model.ID, a.Segment(), a.Indexes, e.job)
+	} else {
+		a.Job, err = w.Refresh(ctx, a.Model.ID, a.Segment(), a.AllIndexes, e.job)
+	}
+	return err
+}
+
+type merge struct{ submission }
+
+func (merge) send(ctx context.Context, w Writer, e *entry) (err error) {
+	e.Action.Job, err = w.Merge(ctx, e.Action.Model.ID, e.Action.Segments, e.job)
 	return err
 }
 
@@ -81,6 +93,7 @@ func (discard) send(ctx context.Context, w Writer, e *entry) error {
 
 func (discard) confirm(ctx context.Context, p *Project, e *entry) (bool, error) {
 	if e.acknowledged() {
+		p.Store.NoteEnded(e.Action.Job)
 		return true, nil
 	}
 	job, found, err := p.Kylin.Job(ctx, e.Action.Job)

@@ -3,15 +3,12 @@ package execute
 import (
 	"context"
 	"fmt"
+	"maps"
 	"slices"
-	"time"
 
-	"github.com/kylin-autopilot/kylin-autopilot/agent/fault"
 	"github.com/kylin-autopilot/kylin-autopilot/agent/state"
+	"github.com/kylin-autopilot/kylin-autopilot/kylinapi"
 )
-
-// clockTolerance is the difference between clocks that the agent cannot see.
-const clockTolerance = 3 * time.Second
 
 type create struct{ unprepared }
 
@@ -31,32 +28,39 @@ func (create) confirm(ctx context.Context, p *Project, e *entry) (found bool, er
 		if _, err := p.Kylin.Model(ctx, m.ID); err != nil {
 			return false, err
 		}
-		if a.Submitted {
-			p.Store.NoteSubmitted(m.ID)
-		}
 		found, a.Model = true, m.Ref()
 	}
 	return found, nil
 }
 
-type configure struct{ unprepared }
+type configure struct{}
+
+// prepare starts from the model's settings as last read, because the write replaces all of them.
+func (configure) prepare(_ context.Context, p *Live, e *entry) error {
+	e.config = *p.Store.Model(e.Action.Model.ID).Config
+	overrides := maps.Clone(e.Action.Settings)
+	for key, value := range e.config.Overrides {
+		if _, set := overrides[key]; !set {
+			overrides[key] = value
+		}
+	}
+	maps.DeleteFunc(overrides, func(_, value string) bool { return value == "" })
+	e.config.Overrides, e.config.AutoMerge, e.config.Retention = overrides, new(false), &kylinapi.Retention{Number: 1, Unit: "MONTH"}
+	return nil
+}
 
 func (configure) send(ctx context.Context, w Writer, e *entry) error {
-	if e.Action.Change {
-		return w.ChangeModelSettings(ctx, e.Action.Model.Name, e.Action.Settings)
-	}
-	return w.AddModelSettings(ctx, e.Action.Model.Name, e.Action.Settings)
+	return w.SetModelConfig(ctx, e.config)
 }
 
 func (configure) confirm(ctx context.Context, p *Project, e *entry) (bool, error) {
 	if e.acknowledged() {
+		p.Store.SeeConfigs([]kylinapi.ModelConfig{e.config})
 		return true, nil
 	}
-	has, err := p.Kylin.Overrides(ctx, e.Action.Model.Name)
-	if fault.Refused(err) {
-		return false, nil
-	}
-	return e.Action.IsSetIn(has), err
+	err := p.Kylin.Configs(ctx, e.Action.Model.Name)
+	m := p.Store.Model(e.Action.Model.ID)
+	return m != nil && m.Config != nil && e.Action.IsSetIn(*m.Config), err
 }
 
 type takeOffline struct{}
@@ -66,6 +70,9 @@ type takeOffline struct{}
 func (takeOffline) prepare(ctx context.Context, p *Live, e *entry) error {
 	// If the model cannot be read, it goes offline all the same.
 	if m, err := p.listed(ctx, e); err == nil && (m == nil || !m.Online()) {
+		if m != nil && m.Record.Offline.Exists() {
+			p.Store.NoteOffline(m.ID, e.Action.Cause)
+		}
 		return errNeedless
 	}
 	p.Store.NoteOffline(e.Action.Model.ID, e.Action.Cause)
@@ -78,11 +85,14 @@ func (takeOffline) send(ctx context.Context, w Writer, e *entry) error {
 
 func (takeOffline) confirm(ctx context.Context, p *Project, e *entry) (bool, error) {
 	m, err := p.listed(ctx, e)
-	if err != nil || m == nil || m.Online() {
+	if err != nil && e.acknowledged() { // going offline needs no list
+		p.Store.NoteWentOffline(e.Action.Model.ID)
+		return true, nil
+	} else if err != nil || m == nil || m.Online() {
 		return m == nil, err
 	}
 	// A job may have ended just before the write. One that ended after it switched the model online, and a person switched it off.
-	if e.sent || m.LastBuild.Time().Before(e.At.Add(clockTolerance)) {
+	if e.sent || m.LastBuild.Time().Before(e.At.Add(state.ClockTolerance)) {
 		p.Store.NoteOffline(m.ID, e.Action.Cause)
 	}
 	return true, nil

@@ -12,7 +12,6 @@ import (
 	"github.com/kylin-autopilot/kylin-autopilot/agent/ledger"
 	"github.com/kylin-autopilot/kylin-autopilot/agent/state"
 	"github.com/kylin-autopilot/kylin-autopilot/agent/workload"
-	"github.com/kylin-autopilot/kylin-autopilot/kylinapi"
 )
 
 const (
@@ -46,7 +45,7 @@ func NotDone(err error) bool {
 // and a second node can lag, so an effect may show late.
 func (e *entry) lastChance(now time.Time) time.Time {
 	switch {
-	case kylinapi.Refused(e.reply):
+	case fault.Refused(e.reply), fault.Login(e.reply):
 		return now
 	case e.sent:
 		return workload.Later(e.At.Add(e.Patience), now.Add(now.Sub(e.At)))
@@ -54,6 +53,7 @@ func (e *entry) lastChance(now time.Time) time.Time {
 	return e.At.Add(e.Patience)
 }
 
+// settlePending goes on past a write that cannot be confirmed, which then holds up only its own models.
 func (p *Project) settlePending(ctx context.Context, chosen func(state.Action) bool, until func(*entry) time.Time) error {
 	pending, err := p.Store.Ledger.Pending()
 	if err != nil {
@@ -62,8 +62,14 @@ func (p *Project) settlePending(ctx context.Context, chosen func(state.Action) b
 	for _, unsettled := range pending {
 		if e := (&entry{Entry: unsettled}); chosen(e.Action) {
 			// Planning will come back to one that was not done.
-			if err := p.settle(ctx, e, until(e)); err != nil && !NotDone(err) {
+			switch err := p.settle(ctx, e, until(e)); {
+			case fault.Fatal(err):
 				return err
+			case err != nil && !NotDone(err):
+				p.Store.NoteUnsettled(e.Action, true)
+				p.Report.Fail(err)
+			default:
+				p.Store.NoteUnsettled(e.Action, false)
 			}
 		}
 	}
@@ -82,7 +88,9 @@ func (p *Project) settle(ctx context.Context, e *entry, until time.Time) error {
 	if !happened {
 		cause := cmp.Or(e.reply, ErrNoEffect)
 		e.Outcome, e.Note, err = state.NotDone, cause.Error(), notDone{e.Action, cause}
-		changes = unsavedDefinitions(e.Action)
+		if fault.Refused(e.reply) { // otherwise it may still happen, and a definition is small
+			changes = unsavedDefinitions(e.Action)
+		}
 	}
 	p.Report.Did(e.Action, e.Outcome, e.Note, 0)
 	return cmp.Or(p.Store.Save(append(changes, ledger.Conclude(e.Entry))...), err)

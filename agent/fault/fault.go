@@ -17,8 +17,11 @@ func Login(err error) bool {
 	return ok && e.Status == http.StatusUnauthorized
 }
 
-// Refused reports whether Kylin turned down just this request, so that others may still work.
-func Refused(err error) bool { return kylinapi.Refused(err) && !Login(err) }
+// Refused reports whether Kylin or a proxy turned down just this request, so that others may still work.
+func Refused(err error) bool {
+	e, ok := errors.AsType[*kylinapi.Error](err)
+	return ok && !Login(err) && e.Status != http.StatusTooManyRequests && (kylinapi.Refused(err) || kylinapi.TurnedAway(err))
+}
 
 // Fatal reports whether no later step could work either.
 func Fatal(err error) bool {
@@ -27,4 +30,4 @@ func Fatal(err error) bool {
 }
 
 // Temporary reports whether the same request may work later.
-func Temporary(err error) bool { return !Fatal(err) && !kylinapi.Refused(err) }
+func Temporary(err error) bool { return !Fatal(err) && !Refused(err) }

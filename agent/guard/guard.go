@@ -7,11 +7,14 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"log/slog"
 	"slices"
 	"time"
 
 	"github.com/kylin-autopilot/kylin-autopilot/agent/execute"
+	"github.com/kylin-autopilot/kylin-autopilot/agent/fault"
 	"github.com/kylin-autopilot/kylin-autopilot/agent/observe"
+	"github.com/kylin-autopilot/kylin-autopilot/agent/plan"
 	"github.com/kylin-autopilot/kylin-autopilot/agent/plan/protect"
 	"github.com/kylin-autopilot/kylin-autopilot/agent/state"
 	"github.com/kylin-autopilot/kylin-autopilot/agent/store"
@@ -32,6 +35,10 @@ type Guard struct {
 	store    *store.Project
 	kylin    *observe.Observer
 	executor execute.Executor
+	log      *slog.Logger
+
+	// Watching makes it look at the sources too, on its own schedule.
+	Watching bool
 
 	listed  bool // it has seen the lists of models and jobs
 	retryAt time.Time
@@ -40,8 +47,8 @@ type Guard struct {
 }
 
 // New returns a guard that has yet to check.
-func New(s *store.Project, kylin *observe.Observer, executor execute.Executor) *Guard {
-	return &Guard{store: s, kylin: kylin, executor: executor, changed: make(chan struct{}, 1)}
+func New(s *store.Project, kylin *observe.Observer, executor execute.Executor, log *slog.Logger) *Guard {
+	return &Guard{store: s, kylin: kylin, executor: executor, log: log, changed: make(chan struct{}, 1)}
 }
 
 // Listed reports whether a check has got as far as listing the models and jobs.
@@ -59,14 +66,23 @@ func (g *Guard) Wait() time.Duration {
 		return g.retryAt.Sub(f.Now)
 	}
 	next := g.checked.Add(2 * RetryWait(f.Settings.Models.StaleAfter))
-	if expiry := f.FirstExpiry(); expiry.After(g.checked) {
+	if expiry := protect.From(f).Next(); expiry.After(g.checked) {
 		next = state.Earliest(next, expiry)
 	}
 	return next.Sub(f.Now)
 }
 
-// Keep checks whenever a check is due, until stop is closed. A check that has begun ends only with ctx.
+// Keep checks whenever a check is due, until stop is closed. That ends a look, but a check that has begun ends only with ctx.
 func (g *Guard) Keep(ctx context.Context, stop <-chan struct{}, failed func(error)) {
+	looks, cancel := context.WithCancel(ctx)
+	defer cancel()
+	go func() {
+		select {
+		case <-stop:
+			cancel()
+		case <-looks.Done():
+		}
+	}()
 	for {
 		var wait time.Duration
 		failed(g.store.Locked(ctx, func() (err error) {
@@ -74,6 +90,10 @@ func (g *Guard) Keep(ctx context.Context, stop <-chan struct{}, failed func(erro
 				err = g.Check(ctx)
 			}
 			wait = g.Wait()
+			if g.Watching {
+				err = cmp.Or(err, g.WatchIfDue(looks))
+				wait = min(g.Wait(), g.WatchWait())
+			}
 			return err
 		}))
 		select {
@@ -100,15 +120,16 @@ func (g *Guard) CheckWith(ctx context.Context, rule Rule, thorough bool) error {
 	g.checked, g.retryAt = time.Time{}, began.Add(RetryWait(g.store.Facts().Settings.Models.StaleAfter))
 	// Jobs come first: one that ends in between then shows in the model.
 	jobsErr := g.kylin.Jobs(ctx)
+	errs := []error{jobsErr}
 	if err := g.kylin.Models(ctx, ""); err != nil {
-		return fmt.Errorf("cannot list the models: %w", err)
-	}
-	g.listed = g.listed || jobsErr == nil
-	errs := []error{jobsErr, g.kylin.Segments(ctx, slices.DeleteFunc(g.store.Facts().Models, func(m *state.Model) bool {
-		return !m.Own() || m.Broken() || !thorough && m.LastBuild == m.Record.LastBuild
-	})...)}
-	if needed, urgent := protect.From(g.store.Facts()).NeedsSnapshots(); urgent || needed && thorough {
-		errs = append(errs, g.kylin.Snapshots(ctx))
+		errs = []error{fmt.Errorf("cannot list the models: %w", err)}
+		if fault.Fatal(err) {
+			return errs[0]
+		}
+		g.store.RecallModels() // going offline needs only a model's id
+	} else {
+		g.listed = g.listed || jobsErr == nil
+		errs = append(errs, g.readDetails(ctx, thorough))
 	}
 	f := g.store.Facts()
 	for _, m := range f.Models {
@@ -119,6 +140,17 @@ func (g *Guard) CheckWith(ctx context.Context, rule Rule, thorough bool) error {
 	err := errors.Join(append(errs, g.executor.Settle(ctx, state.Action.Protective))...)
 	if err == nil {
 		g.checked = began
+	}
+	return err
+}
+
+func (g *Guard) readDetails(ctx context.Context, thorough bool) error {
+	err := g.kylin.Segments(ctx, slices.DeleteFunc(g.store.Facts().Models, func(m *state.Model) bool {
+		changed := m.LastBuild != m.Record.LastBuild || len(m.Holes) > 0 || len(m.Record.Segments) == 0 && m.Online()
+		return !m.Own() || m.Broken() || !thorough && !changed
+	})...)
+	if needed, urgent := protect.From(g.store.Facts()).NeedsSnapshots(); urgent || needed && thorough {
+		return errors.Join(err, g.kylin.Snapshots(ctx))
 	}
 	return err
 }
@@ -171,20 +203,49 @@ func (g *Guard) CheckModel(ctx context.Context, id string) error {
 	return g.enforce(ctx, protect.Planner.Protect, id)
 }
 
-// enforce plans a second time after it has discarded a job, which may have just finished and switched its model online.
+// enforce plans again after it has discarded a job, which may have just finished, built a segment and switched its model online.
 func (g *Guard) enforce(ctx context.Context, rule Rule, id string) error {
 	actions := g.plan(rule, id)
-	err := execute.All(ctx, g.executor, actions...)
-	if !slices.ContainsFunc(actions, isDiscard) {
-		return err
+	discards := slices.DeleteFunc(slices.Clone(actions), func(a state.Action) bool { return !isDiscard(a) })
+	err := execute.All(ctx, g.executor, discards...)
+	if m := g.store.Model(id); m != nil && m.Online() {
+		defer g.markOffline(ctx, id)
 	}
-	if readErr := cmp.Or(g.kylin.Jobs(ctx), g.kylin.Models(ctx, id)); readErr != nil || g.store.Model(id) == nil {
-		return errors.Join(err, readErr)
+	if len(discards) > 0 && g.reread(ctx, id) == nil {
+		actions = g.plan(rule, id)
 	}
-	if m := g.store.Model(id); m.LastBuild != m.Record.LastBuild && m.Own() {
-		err = errors.Join(err, g.kylin.Segments(ctx, m), execute.All(ctx, g.executor, slices.DeleteFunc(g.plan(rule, id), isDiscard)...))
+	for _, a := range slices.DeleteFunc(actions, isDiscard) {
+		failure := err // a merge that goes on must not lose a part
+		if a.Kind != state.Withdraw || failure == nil {
+			_, failure = g.executor.Do(ctx, a)
+			err = errors.Join(err, failure)
+		}
+		if m := g.store.Model(id); a.Kind == state.Withdraw && failure != nil && m != nil {
+			err = errors.Join(err, execute.All(ctx, g.executor, protect.From(g.store.Facts()).Offline(m, a.Cause)...))
+		}
 	}
 	return err
+}
+
+// markOffline is for a ledger that will not remember that the agent took a model offline.
+func (g *Guard) markOffline(ctx context.Context, id string) {
+	m := g.store.Model(id)
+	if m == nil || !m.Record.Offline.Exists() || !g.store.StandIn && g.store.Save() == nil {
+		return
+	}
+	if g.kylin.Configs(ctx, m.Name) == nil && g.store.Model(id).Config != nil {
+		_, _ = g.executor.Do(ctx, plan.MarkOffline(m)) // the ledger's failure is reported already
+	}
+}
+
+func (g *Guard) reread(ctx context.Context, id string) error {
+	if err := cmp.Or(g.kylin.Jobs(ctx), g.kylin.Models(ctx, id)); err != nil {
+		return err
+	}
+	if m := g.store.Model(id); m != nil && m.LastBuild != m.Record.LastBuild && m.Own() {
+		return g.kylin.Segments(ctx, m)
+	}
+	return nil
 }
 
 func isDiscard(a state.Action) bool { return a.Kind == state.Discard }

@@ -8,7 +8,6 @@ import (
 	"path/filepath"
 	"reflect"
 	"testing"
-	"time"
 
 	"github.com/kylin-autopilot/kylin-autopilot/agent/advise"
 	"github.com/kylin-autopilot/kylin-autopilot/agent/ledger"
@@ -31,7 +30,7 @@ func TestEveryFormatOpensWhole(t *testing.T) {
 		for _, open := range []func(string) (*ledger.Ledger, error){ledger.Read, ledger.Scratch, ledger.Open} {
 			sales := ledger.Opened(t, open, dir)
 			ledger.Check(t, sales.Check())
-			id, _, _ := new(sqlshape.Shaper).Shape("select city, sum(amount) from dw.orders group by city", time.Time{})
+			id, _ := new(sqlshape.Shaper).Shape("select city, sum(amount) from dw.orders group by city")
 			if s, _, err := sales.Shape(id); err != nil || s.Runs != 3 || s.Hits != 12 || !s.Proven || s.Model != "AUTOPILOT_ORDERS_1" || s.Reason != reason.Stale {
 				t.Errorf("format %d: %+v, %v", format, s, err)
 			}
@@ -39,7 +38,7 @@ func TestEveryFormatOpensWhole(t *testing.T) {
 			collectionIsWhole(t, sales, ledger.Jobs)
 			collectionIsWhole(t, sales, ledger.Dropped)
 			collectionIsWhole(t, sales, ledger.Results)
-			collectionIsWhole(t, sales, ledger.Live)
+			collectionIsWhole(t, sales, ledger.Sources)
 			collectionIsWhole(t, sales, ledger.Cursors)
 			collectionIsWhole(t, sales, ledger.Snapshots)
 			collectionIsWhole(t, sales, ledger.Times)

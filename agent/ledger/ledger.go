@@ -91,7 +91,7 @@ func Scratch(dir string) (*Ledger, error) {
 		return Empty()
 	}
 	// With no name, SQLite keeps a database in memory until it is large, and then in an unlinked file.
-	return open(path, "file:", func(l *Ledger) error {
+	return open(path, "file:?_pragma=busy_timeout(30000)", func(l *Ledger) error {
 		if _, err := l.db.Exec("ATTACH ? AS kept", fileURI(path)); err != nil {
 			return err
 		}
@@ -108,7 +108,7 @@ func Scratch(dir string) (*Ledger, error) {
 		}
 		var copies strings.Builder
 		for _, table := range tables {
-			fmt.Fprintf(&copies, "INSERT INTO main.%[1]s SELECT * FROM kept.%[1]s;", table)
+			fmt.Fprintf(&copies, "DELETE FROM main.%[1]s; INSERT INTO main.%[1]s SELECT * FROM kept.%[1]s;", table)
 		}
 		if _, err := l.db.Exec("BEGIN;" + copies.String() + "COMMIT; DETACH kept"); err != nil {
 			return err
@@ -190,9 +190,9 @@ func (l *Ledger) explain(err error) error {
 	}
 	switch {
 	case code == codes.SQLITE_CORRUPT, code == codes.SQLITE_NOTADB, errors.Is(err, errDamaged):
-		e.cure = "; the file is corrupt: restore it from a backup, or move it away to start afresh (the agent still knows its models by name)"
+		e.cure = "; the file is corrupt: restore it from a backup, or move it away to start afresh (the agent still knows its models by their marks)"
 	case code == codes.SQLITE_FULL, code == codes.SQLITE_IOERR:
-		e.cure = "; if the disk is full, free some space and run again: nothing is lost"
+		e.cure = "; if the disk is full, free some space and run again; until then the agent only stops old data from answering"
 	}
 	return e
 }

@@ -32,7 +32,13 @@ const (
 	Jobs      Collection[state.JobRecord]      = "job"       // by id
 	Dropped   Collection[state.Definition]     = "dropped"   // by DroppedKey
 	Results   Collection[state.ProbeResult]    = "finding"   // by SQL
-	Live      Collection[workload.Live]        = "live"      // by table
+	Sources   Collection[state.Source]         = "source"    // by table
+	Versions  Collection[state.Version]        = "version"   // by model id and what was read
+	Bans      Collection[[]state.Ban]          = "ban"       // by shape
+	Clocks    Collection[state.Clock]          = "clock"     // one, with an empty key, under the project with no name
+	Names     Collection[[]string]             = "names"     // one, with an empty key: those of the tables and their columns
+	Spent     Collection[state.Spending]       = "spent"     // by what on
+	Servers   Collection[state.Server]         = "server"    // one, with an empty key
 	Cursors   Collection[workload.Cursor]      = "cursor"    // one, with an empty key
 	Snapshots Collection[map[string]time.Time] = "snapshots" // one, with an empty key
 	Times     Collection[time.Time]            = "mark"      // by name
@@ -78,4 +84,10 @@ func (c Collection[T]) Remove(key string) Change {
 // Projects lists the projects that the ledger knows models of.
 func (l *Ledger) Projects() ([]string, error) {
 	return collect(l, scanOne[string], "SELECT DISTINCT project FROM records WHERE kind = ? ORDER BY 1", string(Models))
+}
+
+// ID returns the random name that the ledger got when it was made.
+func (l *Ledger) ID() (id string, err error) {
+	err = l.db.QueryRow("SELECT id FROM installation").Scan(&id)
+	return id, l.explain(err)
 }

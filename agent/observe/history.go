@@ -27,7 +27,7 @@ const (
 // progress is told how many have been read so far.
 func (o *Observer) Tally(ctx context.Context, tally *workload.Tally, from time.Time, answeredBy []string, progress func(read int64)) error {
 	var read atomic.Int64
-	api, parts := o.api(), split(from, o.Store.Now())
+	api, parts := o.api(), split(from, o.Store.Now(), o.latest())
 	return o.Store.Unlocked(ctx, func() error {
 		return parallel.Each(ctx, parts, func(ctx context.Context, _ int, filter kylinapi.HistoryFilter) error {
 			var shaper sqlshape.Shaper
@@ -46,8 +46,13 @@ func (o *Observer) Tally(ctx context.Context, tally *workload.Tally, from time.T
 	})
 }
 
-func split(from, now time.Time) (parts []kylinapi.HistoryFilter) {
-	to, length := now.Add(clockMargin), max(now.Sub(from), 0)/historySlices
+// latest is past the time of any query.
+func (o *Observer) latest() time.Time {
+	return o.Store.Now().Add(o.Store.Facts().Clock.Doubt + clockMargin)
+}
+
+func split(from, now, to time.Time) (parts []kylinapi.HistoryFilter) {
+	length := max(now.Sub(from), 0) / historySlices
 	for i := time.Duration(historySlices - 1); i >= 0; i-- {
 		parts = append(parts, kylinapi.HistoryFilter{From: from.Add(i * length), To: to})
 		to = from.Add(i * length)
@@ -59,7 +64,7 @@ func split(from, now time.Time) (parts []kylinapi.HistoryFilter) {
 // visit runs without the project's lock.
 func (o *Observer) EachQuery(ctx context.Context, filter kylinapi.HistoryFilter, visit func(kylinapi.Query) bool) error {
 	api := o.api()
-	filter.To = o.Store.Now().Add(clockMargin)
+	filter.To = o.latest()
 	return o.Store.Unlocked(ctx, func() error {
 		for query, err := range api.History(ctx, filter) {
 			if err != nil || !visit(query) {

@@ -2,6 +2,7 @@ package observe
 
 import (
 	"context"
+	"fmt"
 
 	"github.com/kylin-autopilot/kylin-autopilot/agent/fault"
 	"github.com/kylin-autopilot/kylin-autopilot/agent/parallel"
@@ -62,7 +63,7 @@ func (o *Observer) Calls(ctx context.Context) map[string]error {
 		"preview":         errorOf(api.Preview(ctx, []string{constant})),
 		"validation":      errorOf(api.Validate(ctx, []string{constant})),
 		"recommendations": unsupported(errorOf(kylinapi.Collect(api.Recommendations(ctx, noModel)))),
-		"model overrides": unsupported(errorOf(api.ModelSettings(ctx, noModel))),
+		"model overrides": errorOf(kylinapi.Collect(api.ModelConfigs(ctx, ""))),
 		"detection":       errorOf(api.Detect(ctx, constant)),
 	}
 }
@@ -72,6 +73,15 @@ func errorOf[T any](_ T, err error) error { return err }
 func unsupported(err error) error {
 	if kylinapi.Refused(err) && !kylinapi.Unsupported(err) {
 		return nil
+	}
+	return err
+}
+
+// TryQuery says why the account cannot run queries, which looks and comparisons need.
+func (o *Observer) TryQuery(ctx context.Context) error {
+	answer, err := o.ask(ctx, "SELECT 1", kylinapi.AnyRoute, 1)
+	if err == nil && answer.Failure != "" {
+		return fmt.Errorf("no query can be run; give the account the DATA_QUERY permission, and use the address of a node that serves queries: %s", answer.Failure)
 	}
 	return err
 }

@@ -19,11 +19,22 @@ import (
 
 // Models reads the list of models, or one model's entry if id is given.
 func (o *Observer) Models(ctx context.Context, id string) error {
-	listed, err := kylinapi.Collect(o.api().Models(ctx, kylinapi.ModelFilter{ID: id, Lite: true}))
-	if err == nil {
-		o.Store.SeeModels(listed, id)
+	listed, err := current(ctx, o, func() ([]kylinapi.Model, error) {
+		return kylinapi.Collect(o.api().Models(ctx, kylinapi.ModelFilter{ID: id, Lite: true}))
+	}, func(listed []kylinapi.Model) map[string]uint64 { return o.Store.ListVersions(listed, id) })
+	if err != nil {
+		return err
 	}
-	return err
+	var configs []kylinapi.ModelConfig
+	if o.Store.NeedsConfigs(listed) {
+		// Without them, a new model is known only by its name, until the next run.
+		if configs, err = kylinapi.Collect(o.api().ModelConfigs(ctx, "")); err != nil {
+			o.Log.Warn("cannot read the marks of the models", "error", err)
+		}
+	}
+	o.Store.SeeModels(listed, id)
+	o.Store.SeeConfigs(configs)
+	return nil
 }
 
 // Definitions yields models with their columns and measures, which the list leaves out: all, or the one with that id.
@@ -31,9 +42,14 @@ func (o *Observer) Definitions(ctx context.Context, id string) iter.Seq2[kylinap
 	return o.api().Models(ctx, kylinapi.ModelFilter{ID: id})
 }
 
-// Overrides returns the settings of Kylin's that a model overrides.
-func (o *Observer) Overrides(ctx context.Context, modelName string) (map[string]string, error) {
-	return o.api().ModelSettings(ctx, modelName)
+// Configs reads the settings of the model with that name, or of all.
+func (o *Observer) Configs(ctx context.Context, name string) error {
+	configs, err := kylinapi.Collect(o.api().ModelConfigs(ctx, name))
+	if err != nil {
+		return fmt.Errorf("cannot read the settings of the models: %w", err)
+	}
+	o.Store.SeeConfigs(configs)
+	return nil
 }
 
 // Backup returns a model's definition as a zip.
@@ -49,8 +65,15 @@ func (o *Observer) Segments(ctx context.Context, models ...*state.Model) error {
 		return nil
 	})
 	for i, m := range models {
+		d := details{segments: segments[i]}
 		if errs[i] == nil {
-			o.Store.SeeSegments(m.ID, segments[i])
+			d, errs[i] = o.caughtUp(ctx, m, d, func() (d details, err error) {
+				d.segments, err = kylinapi.Collect(o.api().Segments(ctx, m.ID))
+				return d, err
+			})
+		}
+		if errs[i] == nil {
+			o.Store.SeeSegments(m.ID, d.segments)
 		}
 	}
 	return errors.Join(errs...)
@@ -84,14 +107,17 @@ func (o *Observer) Details(ctx context.Context, ids ...string) (added []state.In
 		err = o.loadDropped()
 	}
 	for i := 0; err == nil && i < len(models); i++ {
-		o.Store.SeeSegments(models[i].ID, read[i].segments)
-		added = append(added, o.Store.SeeIndexes(models[i].ID, read[i].indexes, o.dropped)...)
+		m := models[i]
+		if read[i], err = o.caughtUp(ctx, m, read[i], func() (details, error) { return o.readDetails(ctx, m, true, true) }); err == nil {
+			o.Store.SeeSegments(m.ID, read[i].segments)
+			added = append(added, o.Store.SeeIndexes(m.ID, read[i].indexes, o.dropped)...)
+		}
 	}
 	return added, err
 }
 
 // Survey reads every model that may be touched, in at most three requests each. The segments of the agent's own must
-// be known. A model that Kylin does not show, or that is too big to read, is hidden, and its error is returned by its id.
+// be known. A model that cannot be read is hidden, and its error is returned by its id.
 func (o *Observer) Survey(ctx context.Context) (hidden map[string]error, err error) {
 	models := o.Store.Facts().Readable()
 	read, errs := make([]details, len(models)), make([]error, len(models))
@@ -100,7 +126,7 @@ func (o *Observer) Survey(ctx context.Context) (hidden map[string]error, err err
 		if err == nil && m.Recommendations > 0 {
 			read[i].recommended, err = kylinapi.Collect(o.api().Recommendations(ctx, m.ID))
 		}
-		if fault.Refused(err) || errors.Is(err, kylinapi.ErrTimeout) || errors.Is(err, kylinapi.ErrTooLarge) || errors.Is(err, kylinapi.ErrMalformed) {
+		if !fault.Fatal(err) {
 			errs[i], err = err, nil
 		}
 		return err
@@ -110,6 +136,13 @@ func (o *Observer) Survey(ctx context.Context) (hidden map[string]error, err err
 	}
 	hidden = map[string]error{}
 	for i, m := range models {
+		recommended := read[i].recommended
+		if errs[i] == nil {
+			read[i], errs[i] = o.caughtUp(ctx, m, read[i], func() (details, error) { return o.readDetails(ctx, m, true, false) })
+		}
+		if errs[i] == nil && o.Store.Unsettled(state.Action{Model: m.Ref()}) { // its new indexes would pass for a person's
+			errs[i] = errors.New("a write to it has yet to be confirmed")
+		}
 		if errs[i] != nil {
 			hidden[m.ID] = errs[i]
 			o.Store.Hide(m.ID)
@@ -119,7 +152,7 @@ func (o *Observer) Survey(ctx context.Context) (hidden map[string]error, err err
 			o.Store.SeeSegments(m.ID, read[i].segments)
 		}
 		o.Store.SeeIndexes(m.ID, read[i].indexes, o.dropped)
-		o.Store.SeeRecommendations(m.ID, read[i].recommended)
+		o.Store.SeeRecommendations(m.ID, recommended)
 	}
 	return hidden, nil
 }
@@ -145,7 +178,10 @@ func (o *Observer) readDetails(ctx context.Context, m *state.Model, reread, bySe
 		}
 		d.indexes, bySegment = append(d.indexes, state.IndexOf(entry)), bySegment || m.Record.Indexes[entry.ID].ToBuild
 	}
-	if bySegment {
+	if d.indexes == nil {
+		d.indexes = []state.Index{}
+	}
+	if bySegment || m.Own() {
 		err = o.findLacking(ctx, m, d)
 	}
 	return d, err
@@ -157,7 +193,7 @@ func (o *Observer) findLacking(ctx context.Context, m *state.Model, d details) e
 	if len(ready) < 2 {
 		return nil
 	}
-	short := slices.DeleteFunc(ready, func(s kylinapi.Segment) bool { return s.Indexes >= built })
+	short := slices.DeleteFunc(ready, func(s kylinapi.Segment) bool { return s.Indexes >= built || m.Own() && s.Indexes == 0 })
 	has := make([]map[int64]bool, len(short))
 	err := parallel.Each(ctx, short, func(ctx context.Context, i int, segment kylinapi.Segment) error {
 		listed, err := kylinapi.Collect(o.api().Indexes(ctx, m.ID, segment.ID))
@@ -217,4 +253,15 @@ func (o *Observer) RecentHits(ctx context.Context, models []*state.Model, needed
 		}
 	}
 	return err
+}
+
+// IndexIDs lists all of a model's indexes.
+func (o *Observer) IndexIDs(ctx context.Context, modelID string) (ids []int64, err error) {
+	for x, err := range o.api().Indexes(ctx, modelID, "") {
+		if err != nil {
+			return nil, err
+		}
+		ids = append(ids, x.ID)
+	}
+	return ids, nil
 }

@@ -8,14 +8,16 @@ import (
 	"log/slog"
 	"time"
 
+	"github.com/kylin-autopilot/kylin-autopilot/agent/sqlshape"
 	"github.com/kylin-autopilot/kylin-autopilot/agent/store"
+	"github.com/kylin-autopilot/kylin-autopilot/jobs"
 	"github.com/kylin-autopilot/kylin-autopilot/kylinapi"
 )
 
 // Server is the calls that read from Kylin as a whole.
 type Server interface {
 	PublicSetting(ctx context.Context, key string) (string, error)
-	ServerSetting(ctx context.Context, key string) (string, error)
+	ServerSettings(ctx context.Context, keys ...string) (map[string]string, error)
 	TimeZone(ctx context.Context) (*time.Location, error)
 }
 
@@ -27,7 +29,7 @@ type Reader interface {
 	Tables(ctx context.Context, statistics bool) (map[string]kylinapi.Table, error)
 
 	Models(ctx context.Context, f kylinapi.ModelFilter) iter.Seq2[kylinapi.Model, error]
-	ModelSettings(ctx context.Context, modelName string) (map[string]string, error)
+	ModelConfigs(ctx context.Context, name string) iter.Seq2[kylinapi.ModelConfig, error]
 	BackupModel(ctx context.Context, modelName string) ([]byte, error)
 	Segments(ctx context.Context, modelID string) iter.Seq2[kylinapi.Segment, error]
 	Indexes(ctx context.Context, modelID, segmentID string) iter.Seq2[kylinapi.Index, error]
@@ -40,6 +42,8 @@ type Reader interface {
 	Failure(ctx context.Context, jobID string) (string, error)
 
 	History(ctx context.Context, f kylinapi.HistoryFilter) iter.Seq2[kylinapi.Query, error]
+	Partitions(ctx context.Context, table, column string) ([]string, error)
+	ForgetFiles(ctx context.Context, tables []string) (failed []string, err error)
 	Query(ctx context.Context, sql string, route kylinapi.Route, limit int) (kylinapi.Answer, error)
 	Detect(ctx context.Context, sql string) (kylinapi.Answer, error)
 	Preview(ctx context.Context, sqls []string) (kylinapi.Preview, error)
@@ -53,9 +57,11 @@ type Observer struct {
 	Project func(name string) Reader
 	Store   *store.Project
 	Log     *slog.Logger
+	Clock   jobs.Clock
+	Names   *sqlshape.Names // learns those that may stay in Kylin's messages
 
-	dropped      map[string]bool // signatures, read when first needed
-	sawSnapshots bool
+	dropped map[string]bool           // signatures, read when first needed
+	tables  map[string]kylinapi.Table // likewise
 }
 
 func (o *Observer) api() Reader { return o.Project(o.Store.Name) }

@@ -7,7 +7,6 @@ package plan
 
 import (
 	"cmp"
-	"slices"
 	"time"
 
 	"github.com/kylin-autopilot/kylin-autopilot/agent/reason"
@@ -24,31 +23,6 @@ const (
 type Planner struct {
 	state.Facts
 	Probes []Probe // those that the plan depends on, and that have no result yet
-}
-
-// Banned finds a table that must not be frozen in an index. Submitting a query lifts the ban on a live one.
-func (p *Planner) Banned(tables []string, submitted bool) state.Cause {
-	if i := slices.IndexFunc(tables, p.Settings.Pushdown.ExcludeTables.Match); i >= 0 {
-		return state.Because(reason.ExcludedTable, tables[i])
-	} else if submitted {
-		return state.Cause{}
-	}
-	return p.liveAmong(tables)
-}
-
-// liveAmong finds a table that is loaded all day. The first table is the fact table.
-func (p *Planner) liveAmong(tables []string) state.Cause {
-	for i, table := range tables {
-		if live := p.Live[table]; !live.Direct.IsZero() || (i == 0 && !live.Joined.IsZero()) {
-			return LiveTable(table)
-		}
-	}
-	return state.Cause{}
-}
-
-// LiveTable is the cause for a table that is loaded all day.
-func LiveTable(table string) state.Cause {
-	return state.Because(reason.LiveTable, table+" is asked about the current day")
 }
 
 // First orders true before false.
@@ -74,15 +48,6 @@ func (p *Planner) Duplicate(m *state.Model) state.Cause {
 		}
 	}
 	return state.Cause{}
-}
-
-// Unfit says why no refresh would make one of the agent's models right: a table has turned out
-// to be live or has been excluded, or it would answer through a stale snapshot.
-func (p *Planner) Unfit(m *state.Model) state.Cause {
-	if !m.Own() {
-		return state.Cause{}
-	}
-	return cmp.Or(p.Banned(state.TablesOf(m.Model), m.Record.Submitted), p.StaleSnapshot(m.Record.Derives))
 }
 
 // Work is the next step on a model: an Action, a Hold that keeps a due one back, or neither.

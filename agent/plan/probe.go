@@ -7,13 +7,16 @@ import (
 	"time"
 
 	"github.com/kylin-autopilot/kylin-autopilot/agent/reason"
+	"github.com/kylin-autopilot/kylin-autopilot/agent/sqlshape"
 	"github.com/kylin-autopilot/kylin-autopilot/agent/state"
+	"github.com/kylin-autopilot/kylin-autopilot/agent/workload"
 	"github.com/kylin-autopilot/kylin-autopilot/kylinapi"
 )
 
 // Probe is a query whose answer a plan depends on. Until it is answered, the plan assumes no obstacle.
 type Probe struct {
-	SQL    string
+	SQL    string // without it, the probe asks for the table's description
+	Table  string // that it reads from the source
 	Route  kylinapi.Route
 	Counts bool // the answer is one number; otherwise only whether there is a row matters
 }
@@ -23,13 +26,17 @@ const ResultLife = Week
 
 // Ask returns a result from since the given time, or notes that one is needed.
 func (p *Planner) Ask(probe Probe, since time.Time) (state.ProbeResult, bool) {
-	if result, ok := p.Results[probe.SQL]; ok && !result.At.Before(since) {
+	if result, ok := p.Results[probe.SQL]; ok && !result.At.Before(since) && !result.At.After(p.Now) { // one from the future comes of a wrong clock
 		return result, true
 	}
+	p.need(probe)
+	return state.ProbeResult{}, false
+}
+
+func (p *Planner) need(probe Probe) {
 	if !slices.Contains(p.Probes, probe) {
 		p.Probes = append(p.Probes, probe)
 	}
-	return state.ProbeResult{}, false
 }
 
 // RepeatedKey checks the left joins of m that lead to one of the given tables. A repeated key
@@ -42,14 +49,20 @@ func (p *Planner) RepeatedKey(m kylinapi.Model, tables []string) state.Cause {
 		if len(j.On.PrimaryKey) == 0 {
 			return state.Because(reason.KeyNotUnique, "the left join of "+j.Table+" has no key")
 		}
-		var names []string
+		var names, notNull []string
 		for _, key := range j.On.PrimaryKey {
-			_, column := state.SplitColumn(key)
-			names = append(names, column)
+			_, column := sqlshape.SplitName(key)
+			names, notNull = append(names, column), append(notNull, sqlshape.Quote(column)+" IS NOT NULL")
 		}
-		key := QuoteAll(names)
-		sql := fmt.Sprintf("SELECT %s FROM %s GROUP BY %s HAVING COUNT(*) > 1 LIMIT 1", key, Quote(j.Table), key)
-		switch found, _ := p.Ask(Probe{SQL: sql, Route: kylinapi.OnlyPushdown}, p.Started); {
+		key := sqlshape.QuoteAll(names)
+		table, since := strings.ToUpper(j.Table), p.Started
+		if p.Task == state.Round { // the looks tell of a change, and rounds are frequent
+			since = since.Add(-Day)
+		}
+		// A NULL key joins nothing, however often it repeats.
+		sql := fmt.Sprintf("SELECT %s FROM %s WHERE %s GROUP BY %[1]s HAVING COUNT(*) > 1 LIMIT 1", key, sqlshape.Quote(table), strings.Join(notNull, " AND "))
+		found, _ := p.Ask(Probe{SQL: sql, Table: table, Route: kylinapi.OnlyPushdown}, workload.Later(since, p.Sources[table].Changed))
+		switch {
 		case found.Failure != "":
 			return state.Because(reason.ProbeFailed, "checking the key of "+j.Table+": "+found.Failure)
 		case found.Rows > 0:
@@ -61,5 +74,5 @@ func (p *Planner) RepeatedKey(m kylinapi.Model, tables []string) state.Cause {
 
 // CountProbe counts a table's rows.
 func CountProbe(table string) Probe {
-	return Probe{SQL: "SELECT COUNT(*) FROM " + Quote(table), Route: kylinapi.OnlyPushdown, Counts: true}
+	return Probe{SQL: "SELECT COUNT(*) FROM " + sqlshape.Quote(table), Table: table, Route: kylinapi.OnlyPushdown, Counts: true}
 }

@@ -3,6 +3,7 @@ package plan
 import (
 	"fmt"
 	"math"
+	"slices"
 
 	"github.com/kylin-autopilot/kylin-autopilot/agent/human"
 	"github.com/kylin-autopilot/kylin-autopilot/agent/indexopt"
@@ -13,13 +14,14 @@ import (
 // Addition is an index that a model would gain.
 type Addition struct {
 	indexopt.Index
-	NewColumns bool // it needs a dimension or measure that the model lacks
+	NewColumns bool        // it needs a dimension or measure that the model lacks
+	Inexact    state.Cause // it would hold an estimate, or the clock
 }
 
 // Trusted reports whether the agent may change what a model answers. A wildcard trusts only fresh data.
 func (p *Planner) Trusted(m *state.Model) bool {
 	models := p.Settings.Models
-	fresh := p.Now.Sub(m.Record.DataTime()) < models.StaleAfter
+	fresh := p.KylinAge(m.Record.DataTime()) < models.StaleAfter
 	return m.Own() || models.Trust.Names(m.Name) || (fresh && models.Trust.Match(m.Name))
 }
 
@@ -38,20 +40,23 @@ func (p *Planner) Closed(m *state.Model) state.Cause {
 
 // RefuseAddition says why m may not gain an index. A covered index moves no query off pushdown, so it
 // needs no trust. scanned is the most that a query on the source is known to have read.
-func (p *Planner) RefuseAddition(m *state.Model, add Addition, scanned int64, submitted bool) state.Cause {
+func (p *Planner) RefuseAddition(m *state.Model, add Addition, scanned int64) state.Cause {
 	if cause := p.Closed(m); cause.Exists() || (!add.NewColumns && m.Covered(add.Index)) {
 		return cause
 	}
-	if cause := p.Banned(state.TablesOf(m.Model), submitted); cause.Exists() {
+	if cause := p.ExcludedTable(state.TablesOf(m.Model)); cause.Exists() {
 		return cause
 	}
-	if size := max(m.Source, scanned); add.NewColumns && size > p.Settings.Pushdown.MaxSourceSize {
+	if size := max(m.Source, scanned); add.NewColumns && !(m.Own() && m.Partitioned()) && size > p.Settings.Pushdown.MaxSourceSize {
 		return state.Because(reason.TooLarge, fmt.Sprintf("a new column would make %s read at least %s again", m.Name, human.Size(size)))
 	}
 	switch {
 	case m.Own(): // its keys are checked before each build; a person's model renews its snapshots as it builds
 		return p.StaleSnapshot(state.Derived(m.Joins, []state.Index{{Index: add.Index}}))
-	case p.Trusted(m):
+	case p.Trusted(m): // nothing follows the source of a person's model
+		if i := slices.IndexFunc(state.TablesOf(m.Model), p.askedToday); i >= 0 {
+			return state.Because(reason.LiveTable, state.TablesOf(m.Model)[i]+" is asked about the current day, and "+m.Name+" holds only what its owner has loaded")
+		}
 		return p.RepeatedKey(m.Model, state.TablesOf(m.Model))
 	case add.NewColumns:
 		return p.NeedsTrust(m, "would gain columns, which replaces its base indexes for good, and would answer queries that now read live data")

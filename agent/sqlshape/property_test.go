@@ -71,7 +71,7 @@ func TestRespellingKeepsTheShape(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		words := template(t)
 		a, b := spell(t, words), spell(t, words)
-		if id, _, _ := reused.Shape(a, testDay); id != shapeOf(t, b) {
+		if id, _ := reused.Shape(a); id != shapeOf(t, b) {
 			t.Fatalf("two shapes:\n%s\n%s", a, b)
 		}
 		if x, y := fmt.Sprint(Read(a, "db")), fmt.Sprint(Read(b, "db")); x != y {
@@ -146,7 +146,7 @@ func TestAnyOrderOfWordsIsRead(t *testing.T) {
 }
 
 func checkAnyText(t fataler, sql string) {
-	id, asksToday, err := new(Shaper).Shape(sql, testDay)
+	id, err := new(Shaper).Shape(sql)
 	if err != nil {
 		return
 	}
@@ -161,12 +161,7 @@ func checkAnyText(t fataler, sql string) {
 	ReadOutput(sql)
 	NeedsSketch(sql)
 	Volatile(sql)
-	tables := Read(sql, "db").Tables
-	for _, table := range LiveTables(sql, "db", testDay) {
-		if !asksToday || !slices.Contains(tables, table) {
-			t.Fatalf("%q: %s is live; asksToday = %v, tables = %v", sql, table, asksToday, tables)
-		}
-	}
+	Read(sql, "db")
 }
 
 func FuzzMask(f *testing.F) {

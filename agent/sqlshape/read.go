@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"slices"
 	"strings"
-	"time"
 )
 
 // A Query is what can be told about SQL without Kylin's metadata. All names are in upper case.
@@ -46,25 +45,6 @@ func Read(sql, defaultDatabase string) Query {
 	}
 	query.Filters = r.filters()
 	return query
-}
-
-// LiveTables returns the tables that a query asks about the current day, as [Shaper.Shape] defines it.
-// Where the filtered column's table cannot be told, it takes the first table of that SELECT.
-func LiveTables(sql, defaultDatabase string, day time.Time) []string {
-	r, ok := read(sql, defaultDatabase)
-	if !ok {
-		return nil
-	}
-	var tables []string
-	visited := map[*result]bool{}
-	for _, b := range r.blocks {
-		for i := range r.own(b.span) {
-			if column, found := r.columnAskedToday(i, dateOf(day)); found {
-				tables = append(tables, b.tablesBehind(r.sourceOf(b, column), r.nameAt(column.hi-1), visited)...)
-			}
-		}
-	}
-	return unique(tables)
 }
 
 func (r *reader) tableNames() (names []string) {

@@ -53,26 +53,3 @@ func (s *source) column(name string) Column {
 	}
 	return Column{Name: name}
 }
-
-// tablesBehind returns the table of a column of s, or one for each branch of a UNION. Where s is nil or the
-// column cannot be followed, the first source stands in. Each subquery is searched once.
-func (b *block) tablesBehind(s *source, name string, visited map[*result]bool) (tables []string) {
-	if s == nil && len(b.sources) > 0 {
-		s = b.sources[0]
-	}
-	if table := s.column(name).Table; table != "" {
-		return []string{table}
-	}
-	if s == nil || s.result == nil || visited[s.result] {
-		return nil
-	}
-	visited[s.result] = true
-	for _, branch := range s.result.branches {
-		if table := branch.outputs[name].Table; table != "" {
-			tables = append(tables, table)
-		} else {
-			tables = append(tables, branch.tablesBehind(branch.star, name, visited)...)
-		}
-	}
-	return tables
-}

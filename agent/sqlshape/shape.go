@@ -109,12 +109,9 @@ func (s *Shaper) hash(chains bool) ID {
 }
 
 // Shape returns a query's [Glance.ID].
-//
-// asksToday reports a filter with equality or a lower bound at the current day: at CURRENT_DATE,
-// the clock, or a literal of day, which is the query's own date. Queries of one shape can differ in it.
-func (s *Shaper) Shape(sql string, day time.Time) (id ID, asksToday bool, err error) {
-	g, err := s.Glance(sql, day)
-	return g.ID, g.Today && s.query.asksToday(dateOf(day)), err
+func (s *Shaper) Shape(sql string) (ID, error) {
+	g, err := s.Glance(sql, time.Time{})
+	return g.ID, err
 }
 
 func (s *Shaper) add(hash uint64, spelled spellings) {

@@ -16,7 +16,7 @@ WHERE o.order_date >= DATE '2026-11-01' AND c.region IN ('EMEA', 'APAC') GROUP B
 type fataler interface{ Fatalf(string, ...any) }
 
 func shapeOf(t fataler, sql string) ID {
-	id, _, err := new(Shaper).Shape(sql, testDay)
+	id, err := new(Shaper).Shape(sql)
 	if err != nil {
 		t.Fatalf("Shape(%q): %v", sql, err)
 	}
@@ -146,7 +146,7 @@ func TestLimits(t *testing.T) {
 		sql  string
 		want error
 	}{{nested(MaxDepth), nil}, {nested(MaxDepth + 1), ErrTooDeep}, {padded(MaxLength), nil}, {padded(MaxLength + 1), ErrTooLong}} {
-		if _, _, err := new(Shaper).Shape(c.sql, testDay); !errors.Is(err, c.want) {
+		if _, err := new(Shaper).Shape(c.sql); !errors.Is(err, c.want) {
 			t.Errorf("Shape of %d bytes: %v, want %v", len(c.sql), err, c.want)
 		}
 		if got := Read(c.sql, "db").Select; got != (c.want == nil) {
@@ -161,7 +161,7 @@ func TestLimits(t *testing.T) {
 func TestShapeDoesNotAllocate(t *testing.T) {
 	var s Shaper
 	for _, sql := range []string{typicalQuery, "select a from t where b = 1 or (b = 2 or c = 3)", "select größe from t where d > timestampadd(hour, -1, now() - interval '5' minute)"} {
-		if n := testing.AllocsPerRun(10, func() { _, _, _ = s.Shape(sql, testDay) }); n != 0 {
+		if n := testing.AllocsPerRun(10, func() { _, _ = s.Shape(sql) }); n != 0 {
 			t.Errorf("%v allocations for %s", n, sql)
 		}
 	}
@@ -172,7 +172,7 @@ func BenchmarkShape(b *testing.B) {
 	b.SetBytes(int64(len(typicalQuery)))
 	b.ReportAllocs()
 	for b.Loop() {
-		if _, _, err := s.Shape(typicalQuery, testDay); err != nil {
+		if _, err := s.Shape(typicalQuery); err != nil {
 			b.Fatal(err)
 		}
 	}

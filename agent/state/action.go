@@ -6,7 +6,9 @@ import (
 	"time"
 
 	"github.com/kylin-autopilot/kylin-autopilot/agent/indexopt"
+	"github.com/kylin-autopilot/kylin-autopilot/agent/source"
 	"github.com/kylin-autopilot/kylin-autopilot/agent/sqlshape"
+	"github.com/kylin-autopilot/kylin-autopilot/kylinapi"
 )
 
 // Kind is a way of changing Kylin.
@@ -20,6 +22,11 @@ const (
 	Configure    Kind = "configure"
 	Build        Kind = "build"
 	Refresh      Kind = "refresh"
+	Merge        Kind = "merge"
+	Partition    Kind = "partition"
+	Tile         Kind = "cut_segments"
+	Withdraw     Kind = "withdraw"
+	VoidCache    Kind = "void_cache"
 	Resume       Kind = "resume"
 	Discard      Kind = "discard"
 	TakeOffline  Kind = "take_offline"
@@ -53,14 +60,17 @@ type Action struct {
 	Adds      []Added       `json:"adds,omitzero"`
 	Item      int64         `json:"item,omitzero"` // Approve: the recommendation
 
-	Indexes    []int64  `json:"indexes,omitzero"`
-	Segments   []string `json:"segments,omitzero"`
-	AllIndexes bool     `json:"all_indexes,omitzero"` // Refresh builds the unbuilt ones too
-	Job        string   `json:"job,omitzero"`
-	Tag        string   `json:"tag,omitzero"`
+	Indexes     []int64      `json:"indexes,omitzero"`
+	Segments    []string     `json:"segments,omitzero"`
+	Days        source.Spans `json:"days,omitzero"`         // of those segments; for Tile, of the ones to add in their place
+	NewWork     bool         `json:"new_work,omitzero"`     // it counts against daily_build_time
+	AddsIndexes bool         `json:"adds_indexes,omitzero"` // to data that is loaded
+	AllIndexes  bool         `json:"all_indexes,omitzero"`  // Refresh builds the unbuilt ones too
+	Job         string       `json:"job,omitzero"`
+	Tag         string       `json:"tag,omitzero"`
 
-	Settings map[string]string `json:"settings,omitzero"`
-	Change   bool              `json:"change,omitzero"` // the model has these settings, with other values
+	Settings  map[string]string  `json:"settings,omitzero"` // an empty value removes the override
+	Partition kylinapi.Partition `json:"partition,omitzero"`
 
 	Patience time.Duration `json:"-"` // how long it may take effect after a lost reply, if it is known to be slow
 
@@ -76,10 +86,12 @@ type Added struct {
 }
 
 // IsJob reports whether the action submits a job.
-func (k Kind) IsJob() bool { return k == Build || k == Refresh || k == Sample }
+func (k Kind) IsJob() bool { return k.JobName() != "" }
 
 // Protective reports whether the action only keeps old data from answering, and so must not wait for anything.
-func (a Action) Protective() bool { return a.Kind == TakeOffline || a.Kind == Discard }
+func (a Action) Protective() bool {
+	return a.Kind == TakeOffline || a.Kind == Discard || a.Kind == Withdraw || a.Kind == VoidCache || a.Settings[MarkOffline] != ""
+}
 
 // Models lists the ids of the existing models that the action changes.
 func (a Action) Models() (ids []string) {
@@ -94,14 +106,14 @@ func (a Action) Models() (ids []string) {
 	return ids
 }
 
-// IsSetIn reports whether a model with these overrides has the action's settings.
-func (a Action) IsSetIn(overrides map[string]string) bool {
+// IsSetIn reports whether a model with this configuration has the action's settings, and neither merges nor expires segments by itself.
+func (a Action) IsSetIn(c kylinapi.ModelConfig) bool {
 	for key, value := range a.Settings {
-		if overrides[key] != value {
+		if c.Overrides[key] != value {
 			return false
 		}
 	}
-	return true
+	return c.AutoMerge != nil && !*c.AutoMerge && c.Retention != nil && !c.Retention.Enabled
 }
 
 // Exists reports whether there is something to do.
@@ -129,3 +141,11 @@ const (
 
 // Segment is the segment of a refresh, which always has just one.
 func (a Action) Segment() string { return strings.Join(a.Segments, "") }
+
+// Subjects lists what the action changes: its models, or the table of a new one.
+func (a Action) Subjects() []string {
+	if a.Kind == Create {
+		return []string{a.Fact}
+	}
+	return a.Models()
+}

@@ -36,14 +36,38 @@ func (d Definition) Signature() string {
 }
 
 func dimensionKey(table bool, dimensions []string) string {
-	names := make([]string, len(dimensions))
-	for i, name := range dimensions {
-		// Kylin names a computed column anew in each proposal.
-		names[i], _, _ = strings.Cut(name, "CC_AUTO")
-	}
+	names := plainNames(dimensions)
 	slices.Sort(names)
 	if table {
 		return "rows:" + strings.Join(names, ",")
 	}
 	return strings.Join(names, ",")
+}
+
+// Ban is the least that an index needs to answer a shape whose rows were wrong. The agent adds no index that has all of it.
+type Ban struct {
+	Fact       string   `json:"fact"`
+	Table      bool     `json:"table,omitzero"`
+	Dimensions []string `json:"dimensions,omitzero"`
+	Measures   []string `json:"measures,omitzero"`
+}
+
+// BanOn returns the ban on an index, and on any that is wider.
+func BanOn(fact string, x indexopt.Index) Ban {
+	return Ban{fact, x.Table, plainNames(x.Dimensions), plainNames(x.Measures)}
+}
+
+// Bars reports whether an index on a fact table would break the ban.
+func (b Ban) Bars(fact string, x indexopt.Index) bool {
+	wider := indexopt.Index{Table: x.Table, Dimensions: plainNames(x.Dimensions), Measures: plainNames(x.Measures)}
+	return fact == b.Fact && indexopt.Covers(wider, indexopt.Index{Table: b.Table, Dimensions: b.Dimensions, Measures: b.Measures})
+}
+
+// plainNames leaves out the part by which Kylin names a computed column anew in each proposal.
+func plainNames(names []string) []string {
+	plain := make([]string, len(names))
+	for i, name := range names {
+		plain[i], _, _ = strings.Cut(name, "CC_AUTO")
+	}
+	return plain
 }

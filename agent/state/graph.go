@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/kylin-autopilot/kylin-autopilot/agent/sqlshape"
 	"github.com/kylin-autopilot/kylin-autopilot/kylinapi"
 )
 
@@ -27,8 +28,8 @@ func GraphOf(m kylinapi.Model) Graph {
 	for _, j := range m.Joins {
 		var pairs []string
 		for i := range min(len(j.On.ForeignKey), len(j.On.PrimaryKey)) {
-			alias, column := SplitColumn(j.On.ForeignKey[i])
-			_, key := SplitColumn(j.On.PrimaryKey[i])
+			alias, column := sqlshape.SplitName(j.On.ForeignKey[i])
+			_, key := sqlshape.SplitName(j.On.PrimaryKey[i])
 			ends := []string{strings.ToUpper(cmp.Or(tables[alias], g.Fact) + "." + column), strings.ToUpper(j.Table + "." + key)}
 			if !IsLeft(j) {
 				slices.Sort(ends) // an inner join reads the same from either end
@@ -67,12 +68,6 @@ func (g Graph) Contains(other Graph) bool {
 
 // IsLeft tells a left join from an inner one.
 func IsLeft(j kylinapi.Join) bool { return strings.EqualFold(j.On.Type, "LEFT") }
-
-// SplitColumn parts ALIAS.COLUMN, or DATABASE.TABLE.
-func SplitColumn(qualified string) (alias, column string) {
-	i := strings.LastIndex(qualified, ".")
-	return qualified[:max(i, 0)], qualified[i+1:]
-}
 
 // TablesOf lists a model's tables, the fact table first.
 func TablesOf(m kylinapi.Model) []string {

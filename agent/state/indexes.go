@@ -31,7 +31,7 @@ func (p *Project) SeeIndexes(id string, indexes []Index, dropped map[string]bool
 			if x.Usage > r.Usage {
 				p.Times.Put(UsageMoved, now)
 			}
-			m.Record.Indexes[x.ID] = r.seen(x, m.Online(), now)
+			m.Record.Indexes[x.ID] = r.seen(x, m.couldAnswer(x, r, now), now)
 		}
 		for id, r := range old {
 			if m.Index(id) == nil && !r.Replaced {
@@ -42,17 +42,23 @@ func (p *Project) SeeIndexes(id string, indexes []Index, dropped map[string]bool
 	return added
 }
 
-func (r IndexRecord) seen(x Index, online bool, now time.Time) IndexRecord {
+// couldAnswer overlooks a pause of less than a day that the agent made, or a nightly load would keep every index from being unread.
+func (m *Model) couldAnswer(x Index, r IndexRecord, now time.Time) bool {
+	paused := m.Own() && r.WasBuilt && (m.Online() || m.Record.Offline.Exists()) && now.Sub(cmp.Or(m.Record.Dark, now)) < 24*time.Hour
+	return !r.ToBuild && (paused || x.Built && m.Online())
+}
+
+func (r IndexRecord) seen(x Index, couldAnswer bool, now time.Time) IndexRecord {
 	if hits := x.Usage - r.Usage; hits > 0 {
 		if hits > r.Probes {
 			r.Idle, r.LastRead = now, now
 		}
 		r.Probes = max(r.Probes-hits, 0)
 	}
-	if !x.Built || !online || r.ToBuild {
+	if !couldAnswer {
 		r.Idle, r.HitsFrom = now, now // nobody could have read it
 	}
-	r.Usage, r.ToBuild = x.Usage, r.ToBuild && !x.Whole()
+	r.Usage, r.ToBuild, r.WasBuilt = x.Usage, r.ToBuild && !x.Whole(), r.WasBuilt || x.Built
 	return r
 }
 

@@ -18,14 +18,15 @@ type Model struct {
 	Indexes     []Index            // by id
 	Jobs        []kylinapi.Job     // unfinished
 	Recommended []kylinapi.Recommendation
-	Hidden      bool // Kylin refuses to show its segments or indexes
+	Config      *kylinapi.ModelConfig // its own settings, if they have been read
+	Hidden      bool                  // Kylin refuses to show its segments or indexes
 }
 
 // Index is an index as last seen.
 type Index struct {
 	indexopt.Index
 	Built       bool     // in some segment
-	Lacking     []string // the segments that a built index is known to be missing from
+	Lacking     []string // the segments that a built index is known to be missing from, less the unbuilt ones of the agent's own models
 	Building    bool
 	Size, Usage int64
 }
@@ -81,9 +82,22 @@ func (m *Model) ToBuild() (toBuild []Index) {
 	return toBuild
 }
 
+// Wanted lists the indexes that each built segment of one of the agent's models should hold.
+func (m *Model) Wanted() (wanted []Index) {
+	for _, x := range m.Indexes {
+		if r := m.Record.Indexes[x.ID]; (r.ToBuild || r.WasBuilt) && !x.Locked {
+			wanted = append(wanted, x)
+		}
+	}
+	return wanted
+}
+
 // LeftUnbuilt reports whether a person has an index that lacks data.
 func (m *Model) LeftUnbuilt() bool {
-	return slices.ContainsFunc(m.Indexes, func(x Index) bool { return !x.Whole() && !x.Locked && !m.Record.Indexes[x.ID].ToBuild })
+	return slices.ContainsFunc(m.Indexes, func(x Index) bool {
+		r := m.Record.Indexes[x.ID]
+		return !x.Whole() && !x.Locked && !r.ToBuild && !(m.Own() && r.WasBuilt)
+	})
 }
 
 // Uneven reports whether some segments hold fewer indexes than others, which shows without reading each segment's list.
@@ -108,12 +122,6 @@ func NamePrefix(fact string) string {
 	table := strings.TrimSuffix(fact[strings.LastIndex(fact, ".")+1:], " deleted")
 	name := notInName.ReplaceAllString(strings.ToUpper(table), "_")
 	return "AUTOPILOT_" + name[:min(len(name), 100)] // Kylin rewrites names of more than 127 characters
-}
-
-// madeBy goes by what Kylin holds, so that ownership outlives the ledger.
-func madeBy(account string, m kylinapi.Model) bool {
-	number, named := strings.CutPrefix(strings.ToUpper(m.Name), NamePrefix(m.Fact)+"_")
-	return named && number != "" && strings.Trim(number, "0123456789") == "" && strings.EqualFold(m.Owner, account) && !m.Partitioned()
 }
 
 // Covered reports whether an index that is built in every segment answers all of x's queries already.

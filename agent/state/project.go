@@ -3,46 +3,78 @@ package state
 import (
 	"cmp"
 	"maps"
+	"reflect"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/kylin-autopilot/kylin-autopilot/agent/reason"
+	"github.com/kylin-autopilot/kylin-autopilot/agent/source"
 	"github.com/kylin-autopilot/kylin-autopilot/agent/workload"
 	"github.com/kylin-autopilot/kylin-autopilot/kylinapi"
 )
 
 // Project is what is known of one project. It is not safe for concurrent use.
 type Project struct {
-	Name   string // as Kylin spells it, which writes need
-	Server Server
+	Name string // as Kylin spells it, which writes need
 
 	// The ledger keeps these.
 	Records   Table[*ModelRecord] // of existing and gone models, by id
 	OwnJobs   Table[JobRecord]    // by id
-	Live      Table[workload.Live]
+	Sources   Table[Source]       // by table
+	Spent     Table[Spending]
+	Bans      Table[[]Ban]    // by the shape whose rows were wrong
+	Names     Table[[]string] // one, with an empty key
+	Versions  Table[Version]
+	Servers   Table[Server] // one, with an empty key
 	Results   Table[ProbeResult]
 	Snapshots Table[map[string]time.Time] // one, with an empty key
 	Times     Table[time.Time]
 
-	session Session
-	clock   func() time.Time
-	models  []*Model          // by name
-	copies  map[string]*Model // what the facts hold, until the model changes
-	jobs    []kylinapi.Job
+	session   Session
+	clock     func() time.Time
+	models    []*Model          // by name
+	copies    map[string]*Model // what the facts hold, until the model changes
+	jobs      []kylinapi.Job
+	spoiled   map[string]int
+	unsettled map[string]bool
 }
 
 // New returns a project of which nothing is known. clock tells Kylin's time.
 func New(name string, session Session, clock func() time.Time) *Project {
-	return &Project{Name: name, session: session, clock: clock, copies: map[string]*Model{}}
+	return &Project{Name: name, session: session, clock: clock, copies: map[string]*Model{}, spoiled: map[string]int{}, unsettled: map[string]bool{}}
 }
 
 // Now is the time by Kylin's clock, which stamps everything that the agent compares it with.
 func (p *Project) Now() time.Time { return p.clock() }
 
+// Server is how Kylin was set up when that was last read.
+func (p *Project) Server() Server { return p.Servers.Get("") }
+
+// SeeServer takes in how Kylin is set up.
+func (p *Project) SeeServer(s Server) {
+	before := p.Server()
+	p.Servers.Put("", s)
+	for _, m := range p.models {
+		if s.ZoneName != before.ZoneName && len(m.Segments) > 0 { // their days depend on it
+			p.SeeSegments(m.ID, m.Segments)
+		}
+	}
+	if before.ProjectID == "" || before.ProjectID == s.ProjectID {
+		return
+	}
+	// This is another project under the same name, so no person has deleted the models of the old one.
+	for id, r := range p.Records.all() {
+		if r.Gone != "" {
+			p.Records.Delete(id)
+		}
+	}
+}
+
 // Facts returns a copy of what is known now.
 func (p *Project) Facts() Facts {
-	f := Facts{Session: p.session, Now: p.Now(), Kylin: p.Server, Models: make([]*Model, len(p.models)), Jobs: slices.Clone(p.jobs),
-		OwnJobs: p.OwnJobs.all(), Live: p.Live.all(), Snapshots: maps.Clone(p.Snapshots.Get("")), Results: p.Results.all(), Times: p.Times.all()}
+	f := Facts{Session: p.session, Now: p.Now(), Kylin: p.Server(), Models: make([]*Model, len(p.models)), Jobs: slices.Clone(p.jobs),
+		OwnJobs: p.OwnJobs.all(), Sources: p.Sources.all(), Bans: p.Bans.all(), Spent: p.Spent.all(), Spoiled: maps.Clone(p.spoiled), Snapshots: maps.Clone(p.Snapshots.Get("")), Results: p.Results.all(), Times: p.Times.all()}
 	for i, m := range p.models {
 		f.Models[i] = p.copyOf(m)
 	}
@@ -119,24 +151,38 @@ func (p *Project) seeModel(listed kylinapi.Model) {
 	if !p.Records.Has(listed.ID) {
 		p.Records.Put(listed.ID, &ModelRecord{FirstSeen: p.Now(), Usage: listed.Usage})
 	}
-	if p.find(listed.ID) == nil {
-		p.models = append(p.models, &Model{Model: listed, Record: p.Records.Get(listed.ID), Jobs: p.jobsOf(listed.ID)})
+	m := p.find(listed.ID)
+	if m == nil {
+		m = &Model{Record: p.Records.Get(listed.ID), Jobs: p.jobsOf(listed.ID)}
+		p.models = append(p.models, m)
+	} else if reflect.DeepEqual(m.Model, listed) && m.Record.Online == m.Online() && !m.Record.Offline.Exists() {
+		return
 	}
-	p.edit(listed.ID, func(m *Model) {
-		m.Model = listed
-		r := m.Record
-		if r.Name != listed.Name || r.Partition != listed.Partition.Column {
-			r.Own = madeBy(p.session.Account, listed)
-		}
-		r.Ref, r.Partition, r.Online, r.Broken, r.Storage = m.Ref(), listed.Partition.Column, m.Online(), m.Broken(), listed.Storage
-		r.Gone, r.GoneAt, r.Cost = "", time.Time{}, 0
-		if !m.Broken() || r.Graph.Fact == "" { // a broken model may have lost its joins
-			r.Graph = GraphOf(listed)
-		}
-		if !r.Own || m.Online() || (!m.Broken() && listed.LastBuild != r.OfflineBuild) {
-			r.Offline, r.OfflineBuild = Cause{}, 0
-		}
-	})
+	m.Model = listed
+	delete(p.copies, m.ID)
+	// Records are large, and most listings change none.
+	if r := m.Record.listedAs(listed, p.session.Account, p.Now()); !reflect.DeepEqual(r, *m.Record) {
+		p.editRecord(m.ID, func(kept *ModelRecord) { *kept = r })
+	}
+}
+
+func (r ModelRecord) listedAs(m kylinapi.Model, account string, now time.Time) ModelRecord {
+	if !r.describes(m) {
+		r.Own = madeBy(account, m) && r.Partition == ""
+	}
+	if !m.Broken() || r.Graph.Fact == "" { // a broken model may have lost its joins
+		r.Graph, r.Partition = GraphOf(m), m.Partition.Column
+	}
+	if r.Moving != nil && strings.EqualFold(*r.Moving, r.Partition) {
+		r.Moving = nil
+	}
+	r.Ref, r.Online, r.Broken, r.Storage = Ref{m.ID, m.Name}, m.Online(), m.Broken(), m.Storage
+	r.Gone, r.GoneAt, r.Cost = "", time.Time{}, 0
+	if !r.Own || m.Online() || m.LastBuild > r.OfflineBuild {
+		r.Offline, r.OfflineBuild = Cause{}, 0
+	}
+	r.noteDark(now)
+	return r
 }
 
 // seeMissing notes that a model no longer exists. If the agent did not retire it, a person deleted it.
@@ -147,23 +193,14 @@ func (p *Project) seeMissing(r *ModelRecord) {
 		p.Records.Delete(r.ID)
 		return
 	}
+	if r.Gone != "" && !r.Online && len(r.Segments) == 0 {
+		return
+	}
 	p.editRecord(r.ID, func(r *ModelRecord) {
 		if r.Gone == "" {
 			r.Gone, r.GoneAt = reason.ModelDeleted, p.Now()
 		}
-		r.Online, r.Hold = false, Cause{}
-	})
-}
-
-// SeeSegments takes in a model's segments.
-func (p *Project) SeeSegments(id string, segments []kylinapi.Segment) {
-	p.edit(id, func(m *Model) {
-		m.Segments = slices.DeleteFunc(segments, func(s kylinapi.Segment) bool { return !s.Ready() })
-		slices.SortFunc(m.Segments, func(a, b kylinapi.Segment) int { return cmp.Compare(a.Range.Start, b.Range.Start) })
-		m.Record.LastBuild, m.Record.Segments = m.LastBuild, nil
-		for _, s := range m.Segments {
-			m.Record.Segments = append(m.Record.Segments, recordOf(s))
-		}
+		r.Online, r.Hold, r.Watch, r.Segments = false, Cause{}, Watch{}, nil
 	})
 }
 
@@ -172,12 +209,67 @@ func (p *Project) SeeRecommendations(id string, pending []kylinapi.Recommendatio
 	p.edit(id, func(m *Model) { m.Recommended = pending })
 }
 
+// NoteWatch records that something looks at the sources between runs.
+func (p *Project) NoteWatch() {
+	p.Times.Put(Watched, p.Now())
+	p.Times.Delete(Unwatched)
+}
+
+// NoteUnsettled records whether a write to some models has yet to be confirmed.
+func (p *Project) NoteUnsettled(a Action, unsettled bool) {
+	for _, id := range a.Subjects() {
+		p.unsettled[id] = unsettled
+	}
+}
+
+// Unsettled reports whether an action must wait for an earlier write to be confirmed.
+func (p *Project) Unsettled(a Action) bool {
+	return slices.ContainsFunc(a.Subjects(), func(id string) bool { return p.unsettled[id] })
+}
+
 // Hide notes that Kylin does not show a model's segments or indexes.
 func (p *Project) Hide(id string) { p.edit(id, func(m *Model) { m.Hidden = true }) }
 
 // NoteOffline records that the agent, and no person, takes a model offline.
 func (p *Project) NoteOffline(id string, cause Cause) {
 	p.edit(id, func(m *Model) { m.Record.Offline, m.Record.OfflineBuild = cause, m.LastBuild })
+}
+
+// NoteWentOffline stands in for a list that cannot be read.
+func (p *Project) NoteWentOffline(id string) {
+	p.edit(id, func(m *Model) { m.Status, m.Record.Online = kylinapi.ModelOffline, false })
+}
+
+// RecallModels stands in for a list that cannot be read, with the agent's own models as they were last seen.
+func (p *Project) RecallModels() {
+	for id, r := range p.Records.rows {
+		if r.Own && r.Gone == "" && p.find(id) == nil {
+			m := kylinapi.Model{ID: id, Name: r.Name, Fact: r.Graph.Fact, Status: kylinapi.ModelOffline, LastBuild: r.LastBuild, Partition: kylinapi.Partition{Column: r.Partition}}
+			if r.Online {
+				m.Status = kylinapi.ModelOnline
+			}
+			p.models = append(p.models, &Model{Model: m, Record: r, Jobs: p.jobsOf(id)})
+		}
+	}
+	slices.SortFunc(p.models, func(a, b *Model) int { return cmp.Compare(a.Name, b.Name) })
+}
+
+// NoteMoving records that the agent, and no person, changes a model's partition column. That takes the model offline.
+func (p *Project) NoteMoving(id, column string, cause Cause) {
+	p.NoteOffline(id, cause)
+	p.editRecord(id, func(r *ModelRecord) { r.Moving = &column })
+}
+
+// NoteVoided records that a model's cached answers have been voided.
+func (p *Project) NoteVoided(id string) {
+	p.editRecord(id, func(r *ModelRecord) { r.Voided = p.Now() })
+}
+
+// NoteReach records that a model's queries go back to a day.
+func (p *Project) NoteReach(id string, day source.Day) {
+	if r := p.Records.Get(id); r != nil && (r.Reach == nil || day < *r.Reach) {
+		p.editRecord(id, func(r *ModelRecord) { r.Reach = &day })
+	}
 }
 
 // NoteRetired records that a model goes by the agent's decision.
@@ -197,18 +289,14 @@ func (p *Project) NoteHold(id string, cause Cause) {
 // ClearHold comes before a run decides on a model again.
 func (p *Project) ClearHold(id string) { p.editRecord(id, func(r *ModelRecord) { r.Hold = Cause{} }) }
 
-// NoteSubmitted lifts the ban on the agent's model for a live table.
-func (p *Project) NoteSubmitted(id string) {
-	p.editRecord(id, func(r *ModelRecord) { r.Submitted = true })
-}
-
 // Retry forgets what held a shape back: failed builds, the deletion of its model, or the size of its table.
 func (p *Project) Retry(s workload.Shape) {
 	if r := p.Records.Get(s.ModelID); r != nil && r.Gone != "" {
 		p.Records.Delete(r.ID)
 	}
 	p.editRecord(s.ModelID, func(r *ModelRecord) { r.Failures = 0 })
-	if s.Reason == reason.TooLarge {
+	p.Bans.Delete(s.ID.String())
+	if s.Reason == reason.TooLarge || s.Reason == reason.ProbeFailed {
 		for sql := range p.Results.all() {
 			p.Results.Delete(sql)
 		}

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/kylin-autopilot/kylin-autopilot/agent/reason"
+	"github.com/kylin-autopilot/kylin-autopilot/agent/source"
 	"github.com/kylin-autopilot/kylin-autopilot/agent/workload"
 	"github.com/kylin-autopilot/kylin-autopilot/kylinapi"
 )
@@ -14,12 +15,18 @@ import (
 // ModelRecord is what the ledger remembers of a model: what Kylin cannot tell, and what was last seen.
 type ModelRecord struct {
 	Ref
-	Own       bool      `json:"own"`
-	Graph     Graph     `json:"graph"`
-	Partition string    `json:"partition,omitzero"` // its column
-	FirstSeen time.Time `json:"first_seen"`
-	Derives   []string  `json:"derives,omitzero"`   // the joined tables whose snapshots its indexes could answer with
-	Submitted bool      `json:"submitted,omitzero"` // an administrator asked for it, so its table may be live
+	Own       bool        `json:"own"`
+	Graph     Graph       `json:"graph"`
+	Partition string      `json:"partition,omitzero"` // its column
+	FirstSeen time.Time   `json:"first_seen"`
+	Derives   []string    `json:"derives,omitzero"`  // the joined tables whose snapshots its indexes could answer with
+	Foreign   bool        `json:"foreign,omitzero"`  // it has another installation's mark
+	Moving    *string     `json:"moving,omitzero"`   // the partition column that the agent is giving it
+	Unpruned  bool        `json:"unpruned,omitzero"` // see PruningKey
+	Reach     *source.Day `json:"reach,omitzero"`    // the first day that its queries ask for
+	Watch     Watch       `json:"watch,omitzero"`
+	Voided    time.Time   `json:"voided,omitzero"` // its cached answers
+	Dark      time.Time   `json:"dark,omitzero"`   // it has answered nothing since then
 
 	Online    bool            `json:"online"`
 	Broken    bool            `json:"broken,omitzero"`
@@ -57,27 +64,13 @@ type IndexRecord struct {
 	HitsFrom  time.Time `json:"hits_from,omitzero"` // its earlier hits say too little: it could not answer, or another index did
 	ByAgent   bool      `json:"by_agent,omitzero"`  // the agent added it
 	ToBuild   bool      `json:"owed,omitzero"`      // the agent has yet to build it
+	WasBuilt  bool      `json:"was_built,omitzero"`
 	Requested bool      `json:"requested,omitzero"` // an administrator restored it
 	Replaced  bool      `json:"replaced,omitzero"`  // a base index that the agent's addition locked
 	Returned  bool      `json:"returned,omitzero"`  // it was dropped once and asked for again
 
 	Reason reason.Reason `json:"fate,omitzero"` // why it stays or goes
 	Due    time.Time     `json:"due,omitzero"`  // when it goes, unless it is read
-}
-
-// SegmentRecord is what the ledger remembers of a segment. A full load is the case of one range, over all time.
-type SegmentRecord struct {
-	ID    string          `json:"id,omitzero"`
-	Start kylinapi.Millis `json:"start,omitzero"`
-	End   kylinapi.Millis `json:"end"`
-	Built bool            `json:"built,omitzero"`
-	// Confirmed is the last time at which its data is known to have been equal to the source.
-	Confirmed time.Time `json:"confirmed,omitzero"`
-}
-
-// recordOf dates a segment's data. A merge or backfill renews a segment, so the end of its range bounds the date too.
-func recordOf(s kylinapi.Segment) SegmentRecord {
-	return SegmentRecord{ID: s.ID, Start: s.Range.Start, End: s.Range.End, Built: s.Indexes > 0, Confirmed: min(s.Created, s.Range.End).Time().UTC()}
 }
 
 // ProbeResult is the answer to a probe.
@@ -91,6 +84,26 @@ type ProbeResult struct {
 // HasData reports whether any segment is built.
 func (r *ModelRecord) HasData() bool {
 	return slices.ContainsFunc(r.Segments, func(s SegmentRecord) bool { return s.Built })
+}
+
+// Loaded reports whether the model has had its first load.
+func (r *ModelRecord) Loaded() bool {
+	for _, x := range r.Indexes {
+		if x.WasBuilt {
+			return true
+		}
+	}
+	return r.HasData()
+}
+
+// HasAgentIndex reports whether the agent added one of the model's indexes.
+func (r *ModelRecord) HasAgentIndex() bool {
+	for _, x := range r.Indexes {
+		if x.ByAgent {
+			return true
+		}
+	}
+	return false
 }
 
 // DataTime says how old a model's data is, or is zero if it has none. The agent answers for every range of its own
@@ -138,4 +151,12 @@ func (r *ModelRecord) clone() *ModelRecord {
 type Worth struct {
 	workload.Payback
 	Before time.Duration
+}
+
+func (r *ModelRecord) noteDark(now time.Time) {
+	if r.Online && r.HasData() {
+		r.Dark = time.Time{}
+	} else {
+		r.Dark = cmp.Or(r.Dark, now)
+	}
 }

@@ -6,46 +6,99 @@ import (
 	"crypto/sha256"
 	"encoding/hex"
 	"errors"
+	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
+	"time"
 )
 
-// A refusal is an empty file, which even a full disk takes. Its name holds a salt and a slow hash of the credentials.
-const refusedPrefix = "refused-login-"
+// Each note is an empty file, which even a full disk takes. Its name holds a salt and a slow hash of the credentials.
+const (
+	refusedPrefix  = "refused-login-"
+	acceptedPrefix = "accepted-login-"
+	doubtfulPrefix = "doubtful-refusal-" // followed by a time, and with no hash
+)
 
 // NoteRefusal records that Kylin refused these credentials.
-func (d Dir) NoteRefusal(credentials string) error {
-	if len(d.refusals(credentials)) > 0 {
+func (d Dir) NoteRefusal(credentials string) error { return d.note(refusedPrefix, credentials) }
+
+// Refused reports whether these credentials were refused, and have not been accepted since.
+func (d Dir) Refused(credentials string) bool { return len(d.notes(refusedPrefix, credentials)) > 0 }
+
+// ClearRefusal records that Kylin accepted these credentials.
+func (d Dir) ClearRefusal(credentials string) error {
+	return d.remove(d.notes(refusedPrefix, credentials))
+}
+
+// NoteAccepted records that these credentials work.
+func (d Dir) NoteAccepted(credentials string) error {
+	if d.Accepted(credentials) {
 		return nil
 	}
+	return errors.Join(d.remove(d.files(acceptedPrefix)), d.note(acceptedPrefix, credentials))
+}
+
+// Accepted reports whether these credentials have worked.
+func (d Dir) Accepted(credentials string) bool { return len(d.notes(acceptedPrefix, credentials)) > 0 }
+
+// NoteDoubt records a refusal that may have been an outage.
+func (d Dir) NoteDoubt(at time.Time) error {
+	return d.create(fmt.Sprintf("%s%d-%s", doubtfulPrefix, at.Unix(), rand.Text()))
+}
+
+// Doubts counts such refusals since the last login that worked, and says when the last one was.
+func (d Dir) Doubts() (count int, last time.Time) {
+	for _, name := range d.files(doubtfulPrefix) {
+		var seconds int64
+		_, _ = fmt.Sscanf(name, doubtfulPrefix+"%d", &seconds)
+		count, last = count+1, time.Unix(max(seconds, last.Unix()), 0)
+	}
+	return count, last
+}
+
+// ClearDoubts follows a login that worked.
+func (d Dir) ClearDoubts() error { return d.remove(d.files(doubtfulPrefix)) }
+
+func (d Dir) note(prefix, credentials string) error {
+	if len(d.notes(prefix, credentials)) > 0 {
+		return nil
+	}
+	return d.create(prefix + digest(rand.Text(), credentials))
+}
+
+func (d Dir) create(name string) error {
 	dir, err := d.make()
 	if err != nil {
 		return err
 	}
-	return os.WriteFile(filepath.Join(dir, refusedPrefix+digest(rand.Text(), credentials)), nil, 0o600)
+	return os.WriteFile(filepath.Join(dir, name), nil, 0o600)
 }
 
-// Refused reports whether these credentials were refused, and have not been accepted since.
-func (d Dir) Refused(credentials string) bool { return len(d.refusals(credentials)) > 0 }
-
-// ClearRefusal records that Kylin accepted these credentials.
-func (d Dir) ClearRefusal(credentials string) (err error) {
-	for _, name := range d.refusals(credentials) {
+func (d Dir) remove(names []string) (err error) {
+	for _, name := range names {
 		err = errors.Join(err, os.Remove(filepath.Join(string(d), name)))
 	}
 	return err
 }
 
-func (d Dir) refusals(credentials string) (names []string) {
-	files, _ := os.ReadDir(string(d)) // no folder, no refusal
+func (d Dir) files(prefix string) (names []string) {
+	files, _ := os.ReadDir(string(d)) // no folder, no note
 	for _, file := range files {
-		noted, isRefusal := strings.CutPrefix(file.Name(), refusedPrefix)
-		if salt, _, _ := strings.Cut(noted, "-"); isRefusal && noted == digest(salt, credentials) {
+		if strings.HasPrefix(file.Name(), prefix) {
 			names = append(names, file.Name())
 		}
 	}
 	return names
+}
+
+func (d Dir) notes(prefix, credentials string) []string {
+	return slices.DeleteFunc(d.files(prefix), func(name string) bool {
+		noted := strings.TrimPrefix(name, prefix)
+		salt, _, _ := strings.Cut(noted, "-")
+		return noted != digest(salt, credentials)
+	})
 }
 
 func digest(salt, credentials string) string {

@@ -4,6 +4,8 @@ package statedir
 
 import (
 	"context"
+	"crypto/sha256"
+	"encoding/hex"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -142,4 +144,12 @@ func (d Dir) LockProject(ctx context.Context, name string) (unlock func(), err e
 		return nil, fmt.Errorf("state folder: %w", err)
 	}
 	return func() { lock.Close() }, nil
+}
+
+// Place names this host and folder, without telling either.
+func (d Dir) Place() string {
+	host, _ := os.Hostname()
+	path, _ := filepath.Abs(string(d))
+	hash := sha256.Sum256([]byte(host + "\n" + path))
+	return hex.EncodeToString(hash[:8])
 }

@@ -3,12 +3,12 @@ package step
 import (
 	"context"
 	"errors"
-	"fmt"
 	"slices"
 	"time"
 
 	"github.com/kylin-autopilot/kylin-autopilot/agent/execute"
 	"github.com/kylin-autopilot/kylin-autopilot/agent/fault"
+	"github.com/kylin-autopilot/kylin-autopilot/agent/guard"
 	"github.com/kylin-autopilot/kylin-autopilot/agent/plan"
 	"github.com/kylin-autopilot/kylin-autopilot/agent/plan/design"
 	"github.com/kylin-autopilot/kylin-autopilot/agent/plan/load"
@@ -18,24 +18,27 @@ import (
 	"github.com/kylin-autopilot/kylin-autopilot/jobs"
 )
 
-// maxSubmitTries bounds the tries to submit one model's job that end with no job and no refusal.
-const maxSubmitTries = 3
+// maxCancellations ends a run's tries on a model whose jobs never get to their end.
+const maxCancellations = 5
 
 // Build runs the builds and refreshes that are due. What it has tried holds over all its runs.
 type Build struct {
 	Jobs
-	Only Scope
+	Only    Scope
+	Compare *Compare // may be nil
 
-	tried   map[string]*tries        // by model id
-	waiting map[string]time.Duration // pushdown time, by the model that it waits for
+	checked   int // how many of the finished jobs have had their shapes verified
+	comparing bool
+	tried     map[string]*tries        // by model id
+	waiting   map[string]time.Duration // pushdown time, by the model that it waits for
 }
 
 // tries is what a run has tried on one model.
 type tries struct {
-	loaded     bool     // a run loads a model at most once
-	configured bool     // it has been given its overrides
-	lost       int      // submissions
-	built      []string // the first segment and index of each of its index builds
+	lost     int    // submissions
+	steps    int    // that were no job, since the last job
+	lookedAt string // the job that the last look was for
+	ready    string // the job whose steps took so long that the cluster was looked at again
 }
 
 // Run is the step.
@@ -44,11 +47,16 @@ func (s *Build) Run(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if s.DryRun {
-		for _, m := range s.due() {
-			err = errors.Join(err, execute.All(ctx, s.Executor, s.work(s.Store.Facts(), m).Action))
+	for _, m := range s.due() {
+		if s.DryRun {
+			err = errors.Join(err, execute.All(ctx, s.Executor, s.workOn(m.ID).Action))
+		} else if s.mends(m) {
+			if err := s.advance(ctx, m.ID, true); fault.Fatal(err) {
+				return err
+			}
 		}
-	} else {
+	}
+	if !s.DryRun && (!s.Brief || s.queued() || len(s.Store.Facts().OwnJobs) > 0) {
 		err = s.sequence(ctx, s)
 	}
 	f := s.Store.Facts()
@@ -58,20 +66,33 @@ func (s *Build) Run(ctx context.Context) error {
 			s.hold(m, "build", work.Hold)
 		case s.gaveUp(m):
 			s.Store.NoteHold(m.ID, state.Because(reason.BuildFailed, m.Record.Failure))
-		case work.Due() && errors.Is(err, jobs.ErrWindowClosed):
+		case work.Action.Exists() && errors.Is(err, jobs.ErrWindowClosed):
 			s.hold(m, "build", state.Because(reason.OutsideWindow, "builds start only within "+f.Settings.Build.Window.String()))
 		}
 	}
 	return err
 }
 
+// mends reports whether a model can come back online with no job. That waits for no slot and no window.
+func (s *Build) mends(m *state.Model) bool {
+	kind := s.workOn(m.ID).Action.Kind
+	return len(m.Jobs) == 0 && (kind == state.Tile || kind == state.BringOnline)
+}
+
+// readDemand finds how much pushdown time waits for each model, and what its shapes say about its table.
 func (s *Build) readDemand() error {
 	planner := design.From(s.Store.Facts())
 	s.waiting = map[string]time.Duration{}
 	if s.tried == nil {
 		s.tried = map[string]*tries{}
 	}
+	if planner.Task != state.Run {
+		return nil
+	}
 	return s.Store.Ledger.EachModelled(func(shape workload.Shape) {
+		if m := planner.Model(shape.ModelID); m != nil && m.Own() && shape.Reason.Served() {
+			s.learn(planner, shape, m)
+		}
 		if !s.Only.has(shape) || shape.Reason != reason.Building && s.Only.everything() {
 			return
 		}
@@ -84,6 +105,27 @@ func (s *Build) readDemand() error {
 	})
 }
 
+func (s *Build) learn(planner design.Planner, shape workload.Shape, m *state.Model) {
+	fact := m.Record.Graph.Fact
+	if planner.Large(fact) {
+		s.Store.NoteReach(m.ID, planner.Reach(shape, m))
+	}
+	if planner.Sources[fact].Described.IsZero() { // the model is older than what is known of its table
+		s.Store.SeeScan(fact, shape.Demand)
+		s.Store.SeeUse(workload.UseOf(shape.Sample, planner.Kylin.DefaultDatabase, workload.Later(shape.Last, shape.LastHit).In(planner.Kylin.Zone())))
+	}
+}
+
+func (s *Build) work(f state.Facts, m *state.Model) plan.Work {
+	if m == nil || s.gaveUp(m) || s.cancellations(m.ID) >= maxCancellations {
+		return plan.Work{}
+	}
+	if _, wanted := s.waiting[m.ID]; !s.Only.everything() && !wanted && !s.Only.Models[m.ID] {
+		return plan.Work{}
+	}
+	return load.From(f).Work(m)
+}
+
 // gaveUp reports whether a job that this run submitted has failed. The next run tries again.
 func (s *Build) gaveUp(m *state.Model) bool { return s.failed[m.ID] && s.tried[m.ID] != nil }
 
@@ -93,16 +135,6 @@ func (s *Build) triesOf(id string) *tries {
 		delete(s.failed, id) // that was an earlier run's job
 	}
 	return s.tried[id]
-}
-
-func (s *Build) work(f state.Facts, m *state.Model) plan.Work {
-	if m == nil || s.gaveUp(m) {
-		return plan.Work{}
-	}
-	if _, wanted := s.waiting[m.ID]; !s.Only.everything() && !wanted && m.ID != s.Only.ModelID {
-		return plan.Work{}
-	}
-	return load.From(f).Work(m, s.tried[m.ID] != nil && s.tried[m.ID].loaded)
 }
 
 func (s *Build) workOn(id string) plan.Work { return s.work(s.Store.Facts(), s.Store.Model(id)) }
@@ -125,55 +157,35 @@ func (s *Build) queued() bool {
 	return slices.ContainsFunc(f.Models, func(m *state.Model) bool { return s.work(f, m).Action.Exists() })
 }
 
-func (s *Build) submit(ctx context.Context) (bool, error) {
-	m := state.Find(s.due(), func(m *state.Model) bool { return len(m.Jobs) == 0 })
-	if m == nil {
-		return false, nil
+// meanwhile checks the answers of the models that have just been built, while the next one is. They answer users already.
+func (s *Build) meanwhile(ctx context.Context) error {
+	if s.Compare == nil {
+		return nil
 	}
-	err := s.submitFor(ctx, m.ID)
-	if err == nil || fault.Fatal(err) {
-		return true, err
+	only := Scope{Models: map[string]bool{}}
+	for _, job := range s.finished[s.checked:] {
+		if job.NewWork && !s.workOn(job.Model.ID).Action.Exists() {
+			only.Models[job.Model.ID], s.comparing = true, true
+		}
 	}
-	tried := s.triesOf(m.ID)
-	tried.lost++
-	if fault.Refused(err) || tried.lost >= maxSubmitTries {
-		s.fail(m.ID, s.workOn(m.ID).Action.Kind, err)
-		return true, nil
+	s.checked = len(s.finished)
+	if len(only.Models) > 0 {
+		if err := (Verify{Base: s.Base, Only: only}).Run(ctx); err != nil {
+			return s.unlessFatal(err)
+		}
 	}
-	return true, err
+	if !s.comparing {
+		return nil
+	}
+	var err error
+	s.comparing, err = s.Compare.Some(ctx, guard.DuringBuild/3)
+	return s.unlessFatal(err)
 }
 
-// submitFor reads the model again, and takes the next step towards its job.
-func (s *Build) submitFor(ctx context.Context, id string) error {
-	if m, err := s.Kylin.Model(ctx, id); err != nil || m == nil {
+// unlessFatal leaves an error to the later steps, which do the same work again.
+func (s *Build) unlessFatal(err error) error {
+	if fault.Fatal(err) {
 		return err
 	}
-	if err := s.Guard.CheckModel(ctx, id); err != nil {
-		return err
-	}
-	asked, err := s.answer(ctx, s.workOn(id).Probes)
-	m, action := s.Store.Model(id), s.workOn(id).Action
-	switch {
-	case err == nil && action.Exists() && !action.Kind.IsJob():
-		return execute.All(ctx, s.Executor, action)
-	case err != nil, !action.Exists(), asked: // probes are slow, so the cluster is read again after them
-		return err
-	}
-	tried, start := s.triesOf(id), fmt.Sprint(action.Segments[:min(len(action.Segments), 1)], action.Indexes[:min(len(action.Indexes), 1)])
-	if action.Kind == state.Build && slices.Contains(tried.built, start) {
-		s.fail(id, state.Build, fmt.Errorf("build of %s: the job ended, and index %d is still not built", m.Name, action.Indexes[0]))
-		return nil
-	}
-	if wrote, err := s.configure(ctx, s.Executor, m); err != nil {
-		return err
-	} else if wrote && !tried.configured { // a write can be slow too
-		tried.configured = true
-		return nil
-	}
-	first := !m.Record.HasData() && m.Own() && !load.From(s.Store.Facts()).RefreshDue(m)
-	if _, err := s.Executor.Do(ctx, action); err != nil {
-		return err
-	}
-	tried.loaded, tried.built = tried.loaded || first || action.Kind == state.Refresh, append(tried.built, start)
 	return nil
 }

@@ -7,7 +7,6 @@ import (
 	"github.com/kylin-autopilot/kylin-autopilot/agent/ledger"
 	"github.com/kylin-autopilot/kylin-autopilot/agent/plan"
 	"github.com/kylin-autopilot/kylin-autopilot/agent/store"
-	"github.com/kylin-autopilot/kylin-autopilot/agent/workload"
 )
 
 // Expire forgets what is older than Keep.
@@ -19,11 +18,8 @@ type Expire struct {
 // Run is the step.
 func (s Expire) Run(context.Context) error {
 	f := s.Store.Facts()
-	for table, live := range f.Live {
-		if f.Now.Sub(workload.Later(live.Direct, live.Joined)) > s.Keep {
-			s.Store.Live.Delete(table)
-		}
-	}
+	s.Store.ForgetUse(f.Now.Add(-s.Keep))
+	s.Store.ForgetVersions()
 	for sql, result := range f.Results {
 		if f.Now.Sub(result.At) > plan.ResultLife {
 			s.Store.Results.Delete(sql)

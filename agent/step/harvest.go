@@ -33,19 +33,17 @@ func (s Harvest) Run(ctx context.Context) error {
 	}
 	f := s.Store.Facts()
 	cursor, ok := cursors[""]
-	if !ok {
+	if !ok || cursor.From.After(f.Now.Add(f.Clock.Doubt)) { // a cursor in the future comes of a wrong clock
 		cursor.From = f.Now.Add(-s.Lookback)
 	}
-	tally := workload.NewTally(workload.Rules{Pushdown: f.Settings.Pushdown, Database: f.Kylin.DefaultDatabase, Zone: f.Kylin.Zone, Before: before}, cursor, f.Now)
+	tally := workload.NewTally(workload.Rules{Pushdown: f.Settings.Pushdown, Database: f.Kylin.DefaultDatabase, Zone: f.Kylin.Zone(), Before: before, Ours: ours(f)}, cursor, f.Now)
 	answeredBy := slices.Concat(f.Settings.Pushdown.Engines, modelFilter(f.Models, served))
 	err = s.Kylin.Tally(ctx, tally, cursor.From, answeredBy, func(read int64) { s.progress("reading history: %s", human.Count(read, "query")) })
 	if err != nil {
 		return err
 	}
 	h := tally.Harvest()
-	for table, live := range h.Live {
-		s.Store.Live.Put(table, s.Store.Live.Get(table).Merge(live))
-	}
+	s.Store.SeeUse(h.Tables)
 	if err := s.Store.Save(ledger.Absorb(h, s.Store.RunID, s.Store.Now())); err != nil {
 		return err
 	}
@@ -53,11 +51,22 @@ func (s Harvest) Run(ctx context.Context) error {
 	return nil
 }
 
+// ours is [state.Facts.Ours] for a harvest, which asks it of every hit.
+func ours(f state.Facts) func(modelID string, index int64) bool {
+	known := map[kylinapi.Hit]bool{}
+	for _, m := range f.Models {
+		for id := range m.Record.Indexes {
+			known[kylinapi.Hit{ModelID: m.ID, Index: id}] = f.Ours(m.ID, id)
+		}
+	}
+	return func(modelID string, index int64) bool { return known[kylinapi.Hit{ModelID: modelID, Index: index}] }
+}
+
 // modelFilter asks for the hits on the agent's own models, and on those that it gave a shape to.
 func modelFilter(models []*state.Model, served map[string]bool) (names []string) {
 	length := 0
 	for _, m := range models {
-		if m.Own() || served[m.ID] {
+		if m.Own() || served[m.ID] || m.Record.HasAgentIndex() {
 			names, length = append(names, m.Name), length+len("&realization=")+len(m.Name)
 		}
 	}

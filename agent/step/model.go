@@ -13,7 +13,6 @@ import (
 	"github.com/kylin-autopilot/kylin-autopilot/agent/human"
 	"github.com/kylin-autopilot/kylin-autopilot/agent/plan"
 	"github.com/kylin-autopilot/kylin-autopilot/agent/plan/design"
-	"github.com/kylin-autopilot/kylin-autopilot/agent/reason"
 	"github.com/kylin-autopilot/kylin-autopilot/agent/sqlshape"
 	"github.com/kylin-autopilot/kylin-autopilot/agent/state"
 	"github.com/kylin-autopilot/kylin-autopilot/agent/workload"
@@ -86,7 +85,7 @@ func (s *Model) Run(ctx context.Context) error {
 
 func (s *Model) split(batches []design.Batch) (requests [][]workload.Shape) {
 	for _, b := range batches {
-		requests = slices.AppendSeq(requests, slices.Chunk(b.Shapes, s.Store.Server.SQLLimit))
+		requests = slices.AppendSeq(requests, slices.Chunk(b.Shapes, s.Store.Server().SQLLimit))
 	}
 	return requests
 }
@@ -96,6 +95,11 @@ func (s *Model) plan(ctx context.Context, shapes []workload.Shape) ([]design.Bat
 	began := s.Store.Now()
 	candidates, err := s.preview(ctx, shapes)
 	took := s.Store.Now().Sub(began)
+	for _, c := range candidates {
+		if fact := c.Fact(); fact != "" {
+			s.Store.SeeScan(fact, c.Demand)
+		}
+	}
 	var planned design.Modelling
 	// Probes are slow, so the models are read again after them.
 	for asked := len(candidates) > 0; err == nil && asked; {
@@ -107,11 +111,6 @@ func (s *Model) plan(ctx context.Context, shapes []workload.Shape) ([]design.Bat
 	if err != nil {
 		return nil, 0, err
 	}
-	for _, shape := range shapes {
-		if v := planned.Refused[shape.ID]; shape.Submitted && v.Reason == reason.LiveTable {
-			s.Store.NoteSubmitted(v.ModelID)
-		}
-	}
 	return planned.Batches, took, s.Store.SetVerdicts(planned.Refused)
 }
 
@@ -119,7 +118,7 @@ func (s *Model) plan(ctx context.Context, shapes []workload.Shape) ([]design.Bat
 func (s *Model) readNeeded(ctx context.Context, candidates []design.Candidate) error {
 	needed, severalTables := map[string]bool{}, false // "" stands for a new model, which needs the whole list
 	for _, c := range candidates {
-		severalTables = severalTables || len(sqlshape.Read(c.Sample, s.Store.Server.DefaultDatabase).Tables) > 1
+		severalTables = severalTables || len(sqlshape.Read(c.Sample, s.Store.Server().DefaultDatabase).Tables) > 1
 		for _, need := range c.Needs {
 			severalTables = severalTables || len(need.Model.Joins) > 0
 			if need.New {
@@ -176,15 +175,18 @@ func (s *Model) save(ctx context.Context, b design.Batch, preview time.Duration)
 	return s.Store.SetVerdict(b.Shapes, planner.Awaits(done.Model))
 }
 
-// configure keeps the builds of one of the agent's models from making lookup snapshots. It reports whether that took a write.
+// configure gives one of the agent's models its mark and its settings. It reports whether that took a write.
 func (b Base) configure(ctx context.Context, e execute.Executor, m *state.Model) (wrote bool, err error) {
-	if !plan.NeedsSettings(m) {
+	if !m.Own() {
 		return false, nil
 	}
-	has, err := b.Kylin.Overrides(ctx, m.Name)
-	if err != nil {
-		return false, fmt.Errorf("cannot keep %s from making lookup snapshots, so it is not built: %w", m.Name, err)
+	if err := b.Kylin.Configs(ctx, m.Name); err != nil {
+		return false, fmt.Errorf("%s is not built: %w", m.Name, err)
 	}
-	actions := plan.AgainstSnapshots(m, has)
-	return len(actions) > 0, execute.All(ctx, e, actions...)
+	planner := plan.Planner{Facts: b.Store.Facts()}
+	m = planner.Model(m.ID)
+	if m == nil || !planner.Configuration(m).Exists() {
+		return false, nil
+	}
+	return true, execute.All(ctx, e, planner.Configuration(m))
 }

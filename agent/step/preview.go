@@ -19,9 +19,8 @@ import (
 func (s *Model) preview(ctx context.Context, shapes []workload.Shape) (candidates []design.Candidate, err error) {
 	var absent []workload.Shape
 	err = s.isolate(ctx, shapes, func(some []workload.Shape) error {
-		preview, err := s.Kylin.Preview(ctx, samples(some))
+		proposed, omitted, err := s.propose(ctx, some)
 		if err == nil {
-			proposed, omitted := design.Candidates(some, preview)
 			candidates, absent = append(candidates, proposed...), append(absent, omitted...)
 		}
 		return err
@@ -30,6 +29,24 @@ func (s *Model) preview(ctx context.Context, shapes []workload.Shape) (candidate
 		return nil, err
 	}
 	return candidates, s.isolate(ctx, absent, func(some []workload.Shape) error { return s.explainAbsent(ctx, some) })
+}
+
+// propose halves a batch until a shape that needs a faulty index stands alone.
+func (s *Model) propose(ctx context.Context, shapes []workload.Shape) (proposed []design.Candidate, absent []workload.Shape, err error) {
+	preview, err := s.Kylin.Preview(ctx, samples(shapes))
+	proposed, absent = design.Candidates(shapes, preview)
+	if err != nil || !design.From(s.Store.Facts()).Blurred(proposed) {
+		return proposed, absent, err
+	}
+	proposed, absent = nil, nil
+	for half := range slices.Chunk(shapes, (len(shapes)+1)/2) {
+		some, omitted, err := s.propose(ctx, half)
+		if err != nil {
+			return nil, nil, err
+		}
+		proposed, absent = append(proposed, some...), append(absent, omitted...)
+	}
+	return proposed, absent, nil
 }
 
 // explainAbsent verifies at once a shape whose index is defined, unless that index is still to be built.
@@ -54,7 +71,7 @@ func (s *Model) explainAbsent(ctx context.Context, shapes []workload.Shape) erro
 // isolate tries shapes in batches that Kylin takes. One SQL can fail its whole batch, so a
 // batch that fails is halved until that SQL stands alone.
 func (s *Model) isolate(ctx context.Context, shapes []workload.Shape, try func([]workload.Shape) error) error {
-	queue := slices.Collect(slices.Chunk(shapes, s.Store.Server.SQLLimit))
+	queue := slices.Collect(slices.Chunk(shapes, s.Store.Server().SQLLimit))
 	for len(queue) > 0 {
 		batch := queue[0]
 		again, err := s.bisect(ctx, batch, try(batch))
@@ -70,7 +87,7 @@ func (s *Model) isolate(ctx context.Context, shapes []workload.Shape, try func([
 // at its second failure, and only if Kylin can model anything at all.
 func (s *Model) bisect(ctx context.Context, batch []workload.Shape, failure error) ([][]workload.Shape, error) {
 	blameless := kylinapi.Unsupported(failure) || kylinapi.HasCode(failure, kylinapi.CodeAccessDenied)
-	if blameless || !fault.Refused(failure) && !errors.Is(failure, kylinapi.ErrTimeout) {
+	if blameless || !fault.Refused(failure) && !kylinapi.TimedOut(failure) {
 		return nil, failure
 	}
 	if _, err := s.Kylin.Preview(ctx, []string{"SELECT 1"}); err != nil {

@@ -9,6 +9,7 @@ import (
 	"github.com/kylin-autopilot/kylin-autopilot/agent/fault"
 	"github.com/kylin-autopilot/kylin-autopilot/agent/guard"
 	"github.com/kylin-autopilot/kylin-autopilot/agent/human"
+	"github.com/kylin-autopilot/kylin-autopilot/agent/plan/look"
 	"github.com/kylin-autopilot/kylin-autopilot/agent/reason"
 	"github.com/kylin-autopilot/kylin-autopilot/agent/state"
 	"github.com/kylin-autopilot/kylin-autopilot/agent/store"
@@ -23,17 +24,30 @@ type Jobs struct {
 	Guard    *guard.Guard
 	Clock    jobs.Clock
 	Deadline time.Time // by that clock
+	Brief    bool      // it starts what it can, and waits for nothing
+}
+
+// LookAfterBuilds shows whether the source stood still during the jobs that have ended.
+func (j Jobs) LookAfterBuilds(ctx context.Context) error {
+	if j.DryRun {
+		return nil
+	}
+	return j.Guard.Look(ctx, look.Planner.AfterBuilds)
 }
 
 // supply has the jobs for the sequencer.
 type supply interface {
 	queued() bool
 	submit(ctx context.Context) (bool, error)
+	meanwhile(ctx context.Context) error // while a job runs
 }
 
 func (j Jobs) sequence(ctx context.Context, from supply) error {
 	build := j.Store.Facts().Settings.Build
 	sequencer := jobs.Sequencer{Clock: unlockedClock{j.Clock, j.Store}, MaxConcurrent: build.MaxConcurrent, Window: build.Window.Wait, Deadline: j.Deadline}
+	if j.Brief {
+		return sequencer.Advance(ctx, &queue{Jobs: j, supply: from})
+	}
 	return sequencer.Run(ctx, &queue{Jobs: j, supply: from})
 }
 
@@ -64,6 +78,9 @@ func (q *queue) Poll(ctx context.Context) (s jobs.State, err error) {
 	if err := q.Follow.Run(ctx); err != nil {
 		return s, err
 	}
+	if err := q.LookAfterBuilds(ctx); err != nil {
+		return s, err
+	}
 	f := q.Store.Facts()
 	for _, j := range f.Jobs {
 		if j.Status.Active() {
@@ -74,7 +91,10 @@ func (q *queue) Poll(ctx context.Context) (s jobs.State, err error) {
 		}
 	}
 	s.Queued = q.queued()
-	return s, nil
+	if slices.ContainsFunc(s.Own, func(j jobs.Job) bool { return j.Status.Active() }) {
+		err = q.meanwhile(ctx)
+	}
+	return s, err
 }
 
 func (q *queue) Submit(ctx context.Context) (bool, error) { return q.submit(ctx) }

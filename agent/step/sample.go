@@ -43,3 +43,5 @@ func (s *Sample) submit(ctx context.Context) (bool, error) {
 	_, err := s.Executor.Do(ctx, action)
 	return true, s.carryOn(err)
 }
+
+func (*Sample) meanwhile(context.Context) error { return nil }

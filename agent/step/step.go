@@ -20,7 +20,7 @@ import (
 type Reporter interface {
 	execute.Reporter
 	Progress(text string)
-	Fail(err error)
+	Notice(text string)
 	Hold(model, what string, cause state.Cause)
 	Harvested(h workload.Harvest)
 }
@@ -57,6 +57,13 @@ func (b Base) answer(ctx context.Context, probes []plan.Probe) (asked bool, err 
 		return false, nil
 	}
 	for _, probe := range probes {
+		if probe.SQL == "" {
+			b.progress("listing the partitions of %s", probe.Table)
+			if err := b.Kylin.Describe(ctx, probe.Table); err != nil {
+				return false, err
+			}
+			continue
+		}
 		b.progress("asking %s", probe.SQL)
 		result, err := b.Kylin.Probe(ctx, probe)
 		if err != nil {
@@ -73,12 +80,14 @@ func (b Base) answer(ctx context.Context, probes []plan.Probe) (asked bool, err 
 	return len(probes) > 0, nil
 }
 
-// Scope narrows a step to some shapes, or to one model. The zero Scope is everything.
+// Scope narrows a step to some shapes, or to some models. The zero Scope is everything.
 type Scope struct {
-	Shapes  map[sqlshape.ID]bool
-	ModelID string
+	Shapes map[sqlshape.ID]bool
+	Models map[string]bool // by id
 }
 
-func (s Scope) everything() bool { return s.Shapes == nil && s.ModelID == "" }
+func (s Scope) everything() bool { return s.Shapes == nil && s.Models == nil }
 
-func (s Scope) has(shape workload.Shape) bool { return s.everything() || s.Shapes[shape.ID] }
+func (s Scope) has(shape workload.Shape) bool {
+	return s.everything() || s.Shapes[shape.ID] || s.Models[shape.ModelID]
+}

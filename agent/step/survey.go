@@ -35,6 +35,11 @@ func (s Survey) Run(ctx context.Context) error {
 	for id, reads := range s.Store.SeeUsage() {
 		changes = append(changes, ledger.AddPayback(id, s.Store.Now(), workload.Payback{Reads: reads}))
 	}
+	for _, m := range s.Store.Facts().Models {
+		if m.Record.Watch.Spent > 0 {
+			changes = append(changes, ledger.AddPayback(m.ID, s.Store.Now(), workload.Payback{RefreshTime: s.Store.TakeLookTime(m.ID)}))
+		}
+	}
 	if needed, _ := protect.From(s.Store.Facts()).NeedsSnapshots(); needed {
 		s.Report.Fail(s.Kylin.SnapshotsOnce(ctx))
 	}

@@ -57,7 +57,7 @@ func (b Base) verify(ctx context.Context, shapes []workload.Shape) error {
 		}
 	}
 	// That verdict is final, so it must be true that the index exists. If Kylin still proposes one, it does not.
-	for some := range slices.Chunk(notHit, b.Store.Server.SQLLimit) {
+	for some := range slices.Chunk(notHit, b.Store.Server().SQLLimit) {
 		preview, err := b.Kylin.Preview(ctx, samples(some))
 		if err != nil {
 			return err

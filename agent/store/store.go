@@ -20,8 +20,9 @@ import (
 // Project is what is known of a project. Only the holder of its lock may use it.
 type Project struct {
 	*state.Project
-	Ledger ledger.Project
-	RunID  int64 // of the run whose verdicts these are, or 0
+	Ledger  ledger.Project
+	StandIn bool  // the ledger has failed, and what is saved is thrown away
+	RunID   int64 // of the run whose verdicts these are, or 0
 
 	lockFile   func(context.Context) (unlock func(), err error)
 	unlockFile func()

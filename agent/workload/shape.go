@@ -18,10 +18,13 @@ type Shape struct {
 	Sample string // one real query; its literals may be personal data, so show only sqlshape.Mask of it
 	Demand
 	Verdict
-	Submitted bool          // an administrator asked for it
-	Verified  time.Time     // when Kylin last confirmed a hit
-	Proven    bool          // it was accelerated once, so one more pushdown is enough to bring it back
-	Unserved  time.Duration // pushdown time since Verified
+	HitSample  string // one that an index of the agent's answered, until it has been compared
+	User       string // who ran the latest of the two
+	Comparison Comparison
+	Submitted  bool          // an administrator asked for it
+	Verified   time.Time     // when Kylin last confirmed a hit
+	Proven     bool          // it was accelerated once, so one more pushdown is enough to bring it back
+	Unserved   time.Duration // pushdown time since Verified
 }
 
 // Demand is how a shape's queries ran.
@@ -70,16 +73,17 @@ type Payback struct {
 	BuildTime   time.Duration // of new indexes
 }
 
-// Live says when a table was last asked about the current day.
-type Live struct {
-	Direct time.Time `json:"direct,omitzero"`
-	Joined time.Time `json:"joined,omitzero"` // as a joined table, which a calendar is too
-}
-
 // Later returns the later of two times.
 func Later(a, b time.Time) time.Time {
 	if a.After(b) {
 		return a
 	}
 	return b
+}
+
+// Comparison is how a shape's rows from an index compared with those from pushdown.
+type Comparison struct {
+	Outcome string // equal, different or not_compared; empty while it waits
+	At      time.Time
+	Note    string // it holds no value of any row
 }

@@ -35,7 +35,6 @@ type Harvest struct {
 	Days      map[Date]*Day
 	Models    map[string]*Payback // by id
 	Tables    map[string]TableUse // by DATABASE.TABLE; only those with something to say
-	Live      map[string]Live     // by table
 }
 
 // Seen is a shape's new demand. It has a Sample if it was pushed down, or if Hit is set.
@@ -84,7 +83,7 @@ func NewTally(rules Rules, from Cursor, now time.Time) *Tally {
 		uses: newUses(rules.Database),
 		harvest: Harvest{
 			Shapes: map[sqlshape.ID]*Seen{}, Renamed: map[sqlshape.ID]sqlshape.ID{},
-			Days: map[Date]*Day{}, Models: map[string]*Payback{}, Live: map[string]Live{},
+			Days: map[Date]*Day{}, Models: map[string]*Payback{},
 		},
 	}
 }
@@ -110,9 +109,6 @@ func (t *Tally) Add(q kylinapi.Query, shaper *sqlshape.Shaper) {
 	defer t.mu.Unlock()
 	t.overlap.note(q.ID, int64(q.Time))
 	t.uses.add(Sent(q), glance, at, !pushdown)
-	if glance.Today {
-		t.noteLive(q.SQL(), at)
-	}
 	switch {
 	case !counts:
 	case !pushdown:

@@ -35,7 +35,7 @@ func harvest(rules workload.Rules, from workload.Cursor, now time.Time, queries 
 }
 
 func shapeOf(sql string) sqlshape.ID {
-	id, _, _ := new(sqlshape.Shaper).Shape(sql, noon)
+	id, _ := new(sqlshape.Shaper).Shape(sql)
 	return id
 }
 
@@ -96,22 +96,6 @@ func TestWhatCounts(t *testing.T) {
 	}
 	if got, want := *h.Days[20270304], (workload.Day{Pushdowns: 3, PushdownTime: 3 * time.Minute, Hits: 1, Saved: 59 * time.Second}); got != want {
 		t.Errorf("day %+v", got)
-	}
-}
-
-func TestLiveTables(t *testing.T) {
-	rules := rules
-	rules.Zone = time.FixedZone("", 13*3600) // where it is already the 5th
-	h := harvest(rules, workload.Cursor{}, noon,
-		pushdown(1, "select count(*) from clicks where dt = date '2027-03-05'", noon),
-		pushdown(2, "select count(*) from returns where dt = date '2027-03-04'", noon),
-		pushdown(3, "select count(*) from orders o join calendar c on o.dt = c.dt where c.dt = current_date", noon))
-	got := map[string][2]bool{}
-	for table, live := range h.Live {
-		got[table] = [2]bool{live.Direct.Equal(noon), live.Joined.Equal(noon)}
-	}
-	if want := map[string][2]bool{"DW.CLICKS": {true, false}, "DW.ORDERS": {true, false}, "DW.CALENDAR": {false, true}}; !reflect.DeepEqual(got, want) {
-		t.Errorf("got %v", got)
 	}
 }
 

@@ -121,3 +121,18 @@ func (u *uses) byTable() map[string]TableUse {
 	u.flush()
 	return u.tables
 }
+
+// Since leaves out what is older than a time.
+func (u TableUse) Since(from time.Time) (recent TableUse) {
+	if u.Today.After(from) {
+		recent.Today, recent.ClockHit = u.Today, u.ClockHit
+	}
+	for column, spellings := range u.Spellings {
+		for spelling, at := range spellings {
+			if at.After(from) {
+				recent.note(column, spelling, at)
+			}
+		}
+	}
+	return recent
+}

@@ -28,9 +28,10 @@ type app struct {
 	dryRun  bool
 	project string
 
-	stdout io.Writer
-	width  int // at which text is wrapped, or 0
-	screen *screen
+	stdout  io.Writer
+	width   int // at which text is wrapped, or 0
+	screen  *screen
+	printed bool // a result
 }
 
 func (app *app) dryRunFlag(cmd *cobra.Command) {
@@ -76,6 +77,7 @@ func (app *app) reader() (*agent.Agent, error) {
 // print writes a result: as JSON with --json, else as text.
 func (app *app) print(result any, text func() string) error {
 	app.screen.clear()
+	app.printed = true
 	if app.json {
 		encoder := json.NewEncoder(app.stdout)
 		encoder.SetIndent("", "  ")

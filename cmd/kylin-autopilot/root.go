@@ -49,6 +49,11 @@ func execute(args []string) int {
 		fmt.Fprintf(os.Stderr, "Usage: %s\nSee '%s --help'.\n", command.UseLine(), command.CommandPath())
 		return exitUsage
 	}
+	if app.json && !app.printed {
+		_ = app.print(struct {
+			Error string `json:"error"`
+		}{err.Error()}, nil)
+	}
 	if !errors.Is(err, errShown) {
 		for line := range strings.Lines(strings.TrimSpace(err.Error())) {
 			fmt.Fprint(os.Stderr, errorPrefix(), strings.TrimSpace(human.Line(line)), "\n")
@@ -104,6 +109,7 @@ Exit status: 0 done, 1 something failed, 2 bad usage or settings, 75 another run
 		reportCommand(app),
 		adviseCommand(app),
 		submitCommand(app),
+		syncCommand(app),
 		retryCommand(app),
 		standDownCommand(app),
 		indexesCommand(app),

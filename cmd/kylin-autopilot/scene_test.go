@@ -130,7 +130,7 @@ func decode[T any](ts *testscript.TestScript, file string) (value T) {
 // ask back-dates the queries, so that history has them at once. One that Kylin cannot plan goes to Hive.
 func (s *scene) ask(ts *testscript.TestScript, times int, sql string) {
 	start := s.now().Add(-2 * time.Minute)
-	shape, _, err := new(sqlshape.Shaper).Shape(sql, start)
+	shape, err := new(sqlshape.Shaper).Shape(sql)
 	ts.Check(err)
 	ts.Setenv("SHAPE", shape.String())
 	for i := range times {

@@ -7,7 +7,6 @@ import (
 	"io/fs"
 	"os"
 	"strings"
-	"time"
 	"unicode/utf8"
 
 	"github.com/spf13/cobra"
@@ -26,7 +25,7 @@ func submitCommand(app *app) *cobra.Command {
 		Short: "Accelerate SQL now, before anyone has waited for it",
 		Long: `Model, build and verify the queries in the files, which are separated by semicolons, blank lines or GO; - is standard input.
 
-The usual rules hold, except that a query needs no demand, and that its table may be one that is loaded all day.`,
+The usual rules hold, except that a query needs no demand.`,
 		Example: `  kylin-autopilot submit --dry-run new-dashboard.sql
   echo 'select region, sum(amount) from dw.orders group by region' | kylin-autopilot submit -`,
 		Args: cobra.MinimumNArgs(1),
@@ -77,7 +76,7 @@ func readQueries(name string) (queries []string, err error) {
 	}
 	var shaper sqlshape.Shaper
 	for _, s := range statements {
-		if _, err := shaper.Glance(s.SQL, time.Time{}); err != nil {
+		if _, err := shaper.Shape(s.SQL); err != nil {
 			return nil, fmt.Errorf("line %d: %w", s.Line, err)
 		} else if !utf8.ValidString(s.SQL) {
 			return nil, fmt.Errorf("line %d: the statement is not UTF-8; save the file as UTF-8", s.Line)

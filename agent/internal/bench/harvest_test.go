@@ -7,7 +7,6 @@ import (
 	"slices"
 	"testing"
 	"testing/synctest"
-	"time"
 
 	"github.com/kylin-autopilot/kylin-autopilot/agent/ledger"
 	"github.com/kylin-autopilot/kylin-autopilot/agent/sqlshape"
@@ -126,7 +125,7 @@ func TestNearlyEveryQueryItsOwnShape(t *testing.T) {
 	defer l.Close()
 	kept, runs := 0, int64(0)
 	for _, report := range costly {
-		id, _, err := new(sqlshape.Shaper).Shape(s.sql(report), time.Time{})
+		id, err := new(sqlshape.Shaper).Shape(s.sql(report))
 		check(t, err)
 		_, found, err := l.Project(p.Name()).Shape(id)
 		if check(t, err); found {

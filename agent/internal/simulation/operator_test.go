@@ -197,7 +197,7 @@ func (w *world) retryReport(r report) {
 }
 
 func shapeOf(sql string) sqlshape.ID {
-	id, _, _ := new(sqlshape.Shaper).Shape(sql, time.Time{}) // no report is oversized
+	id, _ := new(sqlshape.Shaper).Shape(sql) // no report is oversized
 	return id
 }
 

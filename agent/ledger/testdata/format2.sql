@@ -32,6 +32,19 @@ INSERT INTO "decisions" VALUES('sales',-2074400156894367145,946858101555,'accele
 INSERT INTO "decisions" VALUES('sales',-2074400156894367145,947031277722,'index_dropped','','AUTOPILOT_ORDERS_1');
 INSERT INTO "decisions" VALUES('sales',4357750319061070468,946944752333,'index_dropped','','AUTOPILOT_ORDERS_1');
 INSERT INTO "decisions" VALUES('sales',6403762146312874845,946771450777,'accelerated','','AUTOPILOT_ORDERS_1');
+CREATE TABLE former_ids (
+    project TEXT NOT NULL COLLATE NOCASE,
+    former  INTEGER NOT NULL,
+    id      INTEGER, -- NULL until it has moved
+    PRIMARY KEY (project, former)
+);
+INSERT INTO "former_ids" VALUES('sales',-6024668884454191204,NULL);
+INSERT INTO "former_ids" VALUES('sales',-2074400156894367145,NULL);
+INSERT INTO "former_ids" VALUES('sales',1439621880736965875,NULL);
+INSERT INTO "former_ids" VALUES('sales',4357750319061070468,NULL);
+INSERT INTO "former_ids" VALUES('sales',6403762146312874845,NULL);
+CREATE TABLE installation (id TEXT NOT NULL);
+INSERT INTO "installation" VALUES('325bde9608e7c29f');
 CREATE TABLE journal (
     id       INTEGER PRIMARY KEY,
     project  TEXT NOT NULL COLLATE NOCASE,
@@ -137,13 +150,13 @@ INSERT INTO "records" VALUES('sales','mark','usage_moved','"2000-01-06T00:14:37.
 INSERT INTO "records" VALUES('sales','mark','usage_seen','"2000-01-10T00:16:43.111512016Z"');
 INSERT INTO "records" VALUES('sales','mark','usage_counted','"2000-01-05T00:12:32.333634012Z"');
 INSERT INTO "records" VALUES('sales','cursor','','{"from":"2000-01-05T22:59:37.722Z","seen":[34]}');
-INSERT INTO "records" VALUES('sales','live','DW.CLICKS','{"direct":"2000-01-01T20:00:00Z"}');
+INSERT INTO "records" VALUES('sales','source','DW.CLICKS','{"use":{"today":"2000-01-01T20:00:00Z"}}');
 INSERT INTO "records" VALUES('sales','snapshots','','{}');
 INSERT INTO "records" VALUES('sales','finding','SELECT COUNT(*) FROM "DW"."ORDERS"','{"rows":1000000,"at":"2000-01-02T00:00:00Z"}');
 INSERT INTO "records" VALUES('sales','finding','SELECT "ID" FROM "DW"."SHOPS" GROUP BY "ID" HAVING COUNT(*) > 1 LIMIT 1','{"rows":0,"at":"2000-01-10T00:16:43.111512016Z"}');
 INSERT INTO "records" VALUES('sales','finding','SELECT COUNT(*) FROM "DW"."RETURNS"','{"rows":1000000,"at":"2000-01-02T00:00:00Z"}');
-INSERT INTO "records" VALUES('sales','model','06ca0a95-b7e8-25c7-f4fd-ae57518e21d6','{"id":"06ca0a95-b7e8-25c7-f4fd-ae57518e21d6","name":"AUTOPILOT_ORDERS_1","own":true,"graph":{"fact":"DW.ORDERS","left":["DW.ORDERS.SHOP=DW.SHOPS.ID"],"core":["DW.ORDERS"]},"first_seen":"2000-01-02T00:00:00Z","online":false,"last_build":947117798722,"storage":2224,"usage":12,"shrank":"2000-01-05T00:14:37.722573014Z","offline":{"reason":"stale","detail":"its data is 4d00h old"},"offline_build":947117798722,"indexes":{"10001":{"usage":12,"idle":"2000-01-10T00:16:43.111512016Z","last_read":"2000-01-06T00:14:37.722573014Z","fate":"in_use","due":"2000-01-08T00:14:37.722573014Z"}},"segments":[{"end":9223372036854775807,"built":true,"confirmed":"2000-01-06T00:14:37.722Z"}]}');
-INSERT INTO "records" VALUES('sales','model','a208c12c-f0c7-b709-e0db-a5bfbf040ff0','{"id":"a208c12c-f0c7-b709-e0db-a5bfbf040ff0","name":"AUTOPILOT_RETURNS_1","own":true,"graph":{"fact":"DW.RETURNS","core":["DW.RETURNS"]},"first_seen":"2000-01-02T00:00:00Z","online":false,"last_build":946944747944,"storage":1824,"gone":"unread","gone_at":"2000-01-04T00:12:32.333634012Z","cost":242000000000,"indexes":{"1":{"idle":"2000-01-02T00:04:10.777878004Z","fate":"unread"}},"segments":[{"end":9223372036854775807,"built":true,"confirmed":"2000-01-04T00:10:26.944Z"}]}');
+INSERT INTO "records" VALUES('sales','model','06ca0a95-b7e8-25c7-f4fd-ae57518e21d6','{"id":"06ca0a95-b7e8-25c7-f4fd-ae57518e21d6","name":"AUTOPILOT_ORDERS_1","own":true,"graph":{"fact":"DW.ORDERS","left":["DW.ORDERS.SHOP=DW.SHOPS.ID"],"core":["DW.ORDERS"]},"first_seen":"2000-01-02T00:00:00Z","online":false,"storage":2224,"usage":12,"shrank":"2000-01-05T00:14:37.722573014Z","offline":{"reason":"stale","detail":"its data is 4d00h old"},"offline_build":947117798722,"indexes":{"10001":{"usage":12,"idle":"2000-01-10T00:16:43.111512016Z","last_read":"2000-01-06T00:14:37.722573014Z","fate":"in_use","due":"2000-01-08T00:14:37.722573014Z"}},"segments":[{"end":9223372036854775807,"days":{"from":0,"to":2932896},"built":true,"confirmed":"2000-01-06T00:14:37.722Z"}]}');
+INSERT INTO "records" VALUES('sales','model','a208c12c-f0c7-b709-e0db-a5bfbf040ff0','{"id":"a208c12c-f0c7-b709-e0db-a5bfbf040ff0","name":"AUTOPILOT_RETURNS_1","own":true,"graph":{"fact":"DW.RETURNS","core":["DW.RETURNS"]},"first_seen":"2000-01-02T00:00:00Z","online":false,"storage":1824,"gone":"unread","gone_at":"2000-01-04T00:12:32.333634012Z","cost":242000000000,"indexes":{"1":{"idle":"2000-01-02T00:04:10.777878004Z","fate":"unread"}},"segments":[{"end":9223372036854775807,"days":{"from":0,"to":2932896},"built":true,"confirmed":"2000-01-04T00:10:26.944Z"}]}');
 INSERT INTO "records" VALUES('sales','advice','','[]');
 INSERT INTO "records" VALUES('','mark','served','"2000-01-10T00:16:43.111512016Z"');
 INSERT INTO "records" VALUES('sales','dropped','06ca0a95-b7e8-25c7-f4fd-ae57518e21d6:1','{"model":{"id":"06ca0a95-b7e8-25c7-f4fd-ae57518e21d6","name":"AUTOPILOT_ORDERS_1"},"fact":"DW.ORDERS","id":1,"table":false,"origin":"recommended","dimensions":["SHOPS.NAME"],"measures":["COUNT_ALL","SUM_ORDERS_AMOUNT"],"shard_by":[],"size":2224,"reason":"unread","dropped":"2000-01-04T00:12:32.333634012Z"}');
@@ -180,14 +193,14 @@ CREATE TABLE shapes (
     proven        INTEGER NOT NULL DEFAULT 0,
     unserved      INTEGER NOT NULL DEFAULT 0,
     run           INTEGER NOT NULL DEFAULT 0, -- the last that saw it pushed down, or judged it
-    sample        TEXT NOT NULL,
+    sample        TEXT NOT NULL, hit_sample  TEXT NOT NULL DEFAULT '', user        TEXT NOT NULL DEFAULT '', compared    TEXT NOT NULL DEFAULT '', compared_at INTEGER NOT NULL DEFAULT 0, compare_note TEXT NOT NULL DEFAULT '',
     PRIMARY KEY (project, id)
 );
-INSERT INTO "shapes" VALUES('sales',4357750319061070468,3,180000,946756800000,946756800000,25000000,250000,0,0,0,'stale','its data is 4d00h old','06ca0a95-b7e8-25c7-f4fd-ae57518e21d6','AUTOPILOT_ORDERS_1',0,947463403111,0,946771450777,1,0,6,'select s.name, sum(o.amount) from dw.orders o left join dw.shops s on o.shop = s.id group by s.name');
-INSERT INTO "shapes" VALUES('sales',1439621880736965875,3,180000,946756800000,946756800000,25000000,250000,0,0,0,'index_dropped','','a208c12c-f0c7-b709-e0db-a5bfbf040ff0','AUTOPILOT_RETURNS_1',0,946944752333,0,946771450777,1,0,3,'select cause, count(*) from dw.returns group by cause');
-INSERT INTO "shapes" VALUES('sales',-6024668884454191204,3,180000,946756800000,946756800000,25000000,250000,0,0,0,'live_table','DW.CLICKS is asked about the current day','','',0,946771200000,0,0,0,180000,1,'select count(*) from dw.clicks where dt = current_date');
-INSERT INTO "shapes" VALUES('sales',6403762146312874845,3,180000,946756800000,946756800000,25000000,250000,12,2400,947103277722,'stale','its data is 4d00h old','06ca0a95-b7e8-25c7-f4fd-ae57518e21d6','AUTOPILOT_ORDERS_1',0,947463403111,0,946771450777,1,0,6,'select city, sum(amount) from dw.orders group by city');
-INSERT INTO "shapes" VALUES('sales',-2074400156894367145,3,180000,946843450777,946843450777,25000000,250000,0,0,0,'stale','its data is 4d00h old','06ca0a95-b7e8-25c7-f4fd-ae57518e21d6','AUTOPILOT_ORDERS_1',0,947463403111,0,946858101555,1,0,6,'select region, sum(amount) from dw.orders where customer = ''Jane Roe'' group by region');
+INSERT INTO "shapes" VALUES('sales',4357750319061070468,3,180000,946756800000,946756800000,25000000,250000,0,0,0,'stale','its data is 4d00h old','06ca0a95-b7e8-25c7-f4fd-ae57518e21d6','AUTOPILOT_ORDERS_1',0,947463403111,0,946771450777,1,0,6,'select s.name, sum(o.amount) from dw.orders o left join dw.shops s on o.shop = s.id group by s.name','','','',0,'');
+INSERT INTO "shapes" VALUES('sales',1439621880736965875,3,180000,946756800000,946756800000,25000000,250000,0,0,0,'index_dropped','','a208c12c-f0c7-b709-e0db-a5bfbf040ff0','AUTOPILOT_RETURNS_1',0,946944752333,0,946771450777,1,0,3,'select cause, count(*) from dw.returns group by cause','','','',0,'');
+INSERT INTO "shapes" VALUES('sales',-6024668884454191204,3,180000,946756800000,946756800000,25000000,250000,0,0,0,'live_table','DW.CLICKS is asked about the current day','','',0,946771200000,0,0,0,180000,1,'select count(*) from dw.clicks where dt = current_date','','','',0,'');
+INSERT INTO "shapes" VALUES('sales',6403762146312874845,3,180000,946756800000,946756800000,25000000,250000,12,2400,947103277722,'stale','its data is 4d00h old','06ca0a95-b7e8-25c7-f4fd-ae57518e21d6','AUTOPILOT_ORDERS_1',0,947463403111,0,946771450777,1,0,6,'select city, sum(amount) from dw.orders group by city','','','',0,'');
+INSERT INTO "shapes" VALUES('sales',-2074400156894367145,3,180000,946843450777,946843450777,25000000,250000,0,0,0,'stale','its data is 4d00h old','06ca0a95-b7e8-25c7-f4fd-ae57518e21d6','AUTOPILOT_ORDERS_1',0,947463403111,0,946858101555,1,0,6,'select region, sum(amount) from dw.orders where customer = ''Jane Roe'' group by region','','','',0,'');
 CREATE INDEX shapes_by_time ON shapes (project, time);
 CREATE INDEX shapes_by_project ON shapes (project);
 CREATE INDEX decisions_by_shape ON decisions (project, shape);

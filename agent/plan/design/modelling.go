@@ -131,13 +131,16 @@ func (p Planner) complete(b Batch) Batch {
 type modeller struct {
 	Planner
 	refused map[sqlshape.ID]workload.Verdict
-	scans   map[string]scan
+	scans   map[string]int64
 	created int
 	planned map[string]bool // graphs that have their share of the budget
 }
 
 // refuse applies the rules that concern one shape, and names the model in the way.
 func (m *modeller) refuse(c Candidate) (state.Cause, state.Ref) {
+	if cause := m.Faulty(c); cause.Exists() {
+		return cause, state.Ref{}
+	}
 	for _, need := range c.Needs {
 		graph := state.GraphOf(*need.Model)
 		if need.New {
@@ -147,8 +150,8 @@ func (m *modeller) refuse(c Candidate) (state.Cause, state.Ref) {
 			if cause := m.StaleSnapshot(need.derivedFor(c.Shape, m.Kylin.DefaultDatabase)); cause.Exists() {
 				return cause, state.Ref{}
 			}
-			if c.ScannedBytes > m.Settings.Pushdown.MaxSourceSize {
-				return tooLarge(graph.Fact, "at least", c.ScannedBytes), state.Ref{}
+			if cause := m.WronglyJoined(graph); cause.Exists() {
+				return cause, state.Ref{}
 			}
 			continue
 		}
@@ -156,10 +159,13 @@ func (m *modeller) refuse(c Candidate) (state.Cause, state.Ref) {
 		if model == nil {
 			return state.Cause{Reason: reason.ModelExcluded}, state.Ref{ID: need.Model.ID, Name: need.Model.Name}
 		}
+		if cause := m.openEnded(c.Shape, graph.Fact); cause.Exists() && model.Own() && model.Partitioned() {
+			return cause, model.Ref()
+		}
 		for _, add := range need.Adds {
 			// A server can be set to append left joins to a model that it reuses.
 			add.NewColumns = add.NewColumns || len(need.Model.Joins) > len(model.Joins)
-			if cause := m.RefuseAddition(model, add, max(c.ScannedBytes, m.scans[graph.Fact].bytes), c.Submitted); cause.Exists() {
+			if cause := m.RefuseAddition(model, add, max(c.ScannedBytes, m.scans[graph.Fact])); cause.Exists() {
 				return cause, model.Ref()
 			}
 		}
@@ -194,14 +200,15 @@ func (m *modeller) admit(b *Batch) bool {
 	if !cause.Exists() && !m.planned[graph.Key()] {
 		cause = m.overBudget()
 	}
+	partitioned := false
 	if !cause.Exists() {
-		cause = m.oversized(graph)
-	}
-	if !cause.Exists() && !b.Action.Submitted {
-		cause = m.liveJoin(graph)
+		cause, partitioned = m.refuseSource(*b.model)
 	}
 	b.Shapes = slices.DeleteFunc(b.Shapes, func(s workload.Shape) bool {
 		cause := cause
+		if !cause.Exists() && partitioned {
+			cause = m.openEnded(s, graph.Fact)
+		}
 		if !cause.Exists() {
 			cause = m.RepeatedKey(*b.model, sqlshape.Read(s.Sample, m.Kylin.DefaultDatabase).Tables)
 		}
@@ -214,19 +221,6 @@ func (m *modeller) admit(b *Batch) bool {
 		m.planned[graph.Key()] = true
 	}
 	return len(b.Shapes) > 0
-}
-
-// maxCalendarRows is more days than any calendar table has.
-const maxCalendarRows = 100_000
-
-// liveJoin finds a table that was asked about today through a join, and is too large to be a calendar.
-func (m *modeller) liveJoin(g state.Graph) state.Cause {
-	for _, table := range g.Core {
-		if !m.Live[table].Joined.IsZero() && m.Results[plan.CountProbe(table).SQL].Rows > maxCalendarRows {
-			return plan.LiveTable(table)
-		}
-	}
-	return state.Cause{}
 }
 
 func (m *modeller) overBudget() state.Cause {

@@ -32,7 +32,7 @@ func Candidates(shapes []workload.Shape, preview kylinapi.Preview) (proposed []C
 		model := proposal.Model
 		model.Columns, model.Measures = nil, nil
 		for _, item := range proposal.Items {
-			add := proposedAddition(item)
+			add := proposedAddition(item, proposal.Computed)
 			for _, sql := range item.SQL {
 				if own := needs[sql]; len(own) == 0 || own[len(own)-1].Model != &model {
 					needs[sql] = append(own, Need{Model: &model, New: i < len(preview.New)})
@@ -52,14 +52,20 @@ func Candidates(shapes []workload.Shape, preview kylinapi.Preview) (proposed []C
 	return proposed, absent
 }
 
-func proposedAddition(item kylinapi.ProposedIndex) plan.Addition {
+func proposedAddition(item kylinapi.ProposedIndex, computed []kylinapi.ComputedColumn) plan.Addition {
 	add := plan.Addition{Index: indexopt.Index{Table: kylinapi.IsTableIndex(item.ID)}}
 	for _, d := range item.Dimensions {
 		add.Dimensions, add.NewColumns = append(add.Dimensions, d.Dimension.Column), add.NewColumns || d.New
 	}
+	var measures []kylinapi.Measure
 	for _, m := range item.Measures {
-		add.Measures, add.NewColumns = append(add.Measures, m.Measure.Name), add.NewColumns || m.New
+		add.Measures, add.NewColumns, measures = append(add.Measures, m.Measure.Name), add.NewColumns || m.New, append(measures, m.Measure)
 	}
+	expressions := expressionsOf(computed, add.Dimensions, measures)
+	for _, c := range item.Computed {
+		expressions = append(expressions, c.Column.Expression)
+	}
+	add.Inexact = Inexact(measures, expressions)
 	return add
 }
 
@@ -68,9 +74,15 @@ func recommendedAddition(r kylinapi.Recommendation) plan.Addition {
 	for _, d := range r.Detail.Dimensions {
 		add.Dimensions, add.NewColumns = append(add.Dimensions, d.Column()), add.NewColumns || d.New
 	}
+	var measures []kylinapi.Measure
 	for _, m := range r.Detail.Measures {
-		add.Measures, add.NewColumns = append(add.Measures, m.Name), add.NewColumns || m.New
+		add.Measures, add.NewColumns, measures = append(add.Measures, m.Name), add.NewColumns || m.New, append(measures, m.Measure())
 	}
+	var expressions []string
+	for _, c := range r.Detail.Computed {
+		expressions = append(expressions, c.Expression())
+	}
+	add.Inexact = Inexact(measures, expressions)
 	// With no columns to go by, nothing shows that it is harmless.
 	add.NewColumns = add.NewColumns || len(add.Dimensions)+len(add.Measures) == 0
 	return add

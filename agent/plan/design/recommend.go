@@ -35,7 +35,8 @@ func (p Planner) Recommendations(scanned map[string]int64) (all []Recommendation
 // Approval plans for a recommendation. approved is how many this run has approved.
 func (p Planner) Approval(w Recommendation, approved int) plan.Work {
 	m, add := w.Model, recommendedAddition(w.Recommendation)
-	if cause := p.RefuseAddition(m, add, w.Scanned, m.Record.Submitted); cause.Exists() {
+	// Nothing shows that the queries behind a recommendation ask for an estimate.
+	if cause := cmp.Or(add.Inexact, p.banned(m.Record.Graph.Fact, add.Index), p.RefuseAddition(m, add, w.Scanned)); cause.Exists() {
 		return plan.Work{Hold: cause}
 	}
 	// Inclusion would drop it again, and Kylin recommend it again.

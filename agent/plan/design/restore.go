@@ -9,6 +9,7 @@ import (
 	"github.com/kylin-autopilot/kylin-autopilot/agent/indexopt"
 	"github.com/kylin-autopilot/kylin-autopilot/agent/plan"
 	"github.com/kylin-autopilot/kylin-autopilot/agent/reason"
+	"github.com/kylin-autopilot/kylin-autopilot/agent/sqlshape"
 	"github.com/kylin-autopilot/kylin-autopilot/agent/state"
 	"github.com/kylin-autopilot/kylin-autopilot/agent/workload"
 	"github.com/kylin-autopilot/kylin-autopilot/kylinapi"
@@ -23,12 +24,12 @@ var aggregates = map[string]string{
 // RestoreSQL is a query that needs a dropped aggregate index. Kylin has no call that defines one
 // index. An aggregate group could, but it also brings an index of all the groups' columns together.
 func RestoreSQL(m kylinapi.Model, d state.Definition) string {
-	columns := plan.QuoteAll(d.Dimensions)
+	columns := sqlshape.QuoteAll(d.Dimensions)
 	selected := []string{"COUNT(*)"}
 	for _, measure := range m.Measures {
 		spelling, parameters := aggregates[measure.Function.Expression], measure.Function.Parameters
 		if !measure.Deleted && slices.Contains(d.Measures, measure.Name) && spelling != "" && len(parameters) > 0 && parameters[0].Type == "column" {
-			selected = append(selected, fmt.Sprintf(spelling, plan.Quote(parameters[0].Value)))
+			selected = append(selected, fmt.Sprintf(spelling, sqlshape.Quote(parameters[0].Value)))
 		}
 	}
 	if columns == "" {

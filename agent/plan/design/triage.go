@@ -10,6 +10,7 @@ import (
 
 	"github.com/kylin-autopilot/kylin-autopilot/agent/plan"
 	"github.com/kylin-autopilot/kylin-autopilot/agent/reason"
+	"github.com/kylin-autopilot/kylin-autopilot/agent/rows"
 	"github.com/kylin-autopilot/kylin-autopilot/agent/sqlshape"
 	"github.com/kylin-autopilot/kylin-autopilot/agent/state"
 	"github.com/kylin-autopilot/kylin-autopilot/agent/workload"
@@ -32,9 +33,15 @@ const (
 func (p Planner) Triage(s workload.Shape) (Step, workload.Verdict) {
 	m := p.Model(s.ModelID)
 	switch s.Reason {
-	case reason.Building:
+	case reason.Building, reason.PartlyBuilt:
 		if m != nil && m.Online() {
 			return Verify, s.Verdict
+		}
+	case reason.Slower:
+		return Leave, s.Verdict
+	case reason.AnswersDiffer, reason.Approximate, reason.NotDeterministic:
+		if s.Comparison.Outcome == string(rows.Different) {
+			return Leave, s.Verdict
 		}
 	case reason.BuiltButNotHit:
 		if s.LastHit.After(s.Decided) {
@@ -45,6 +52,9 @@ func (p Planner) Triage(s workload.Shape) (Step, workload.Verdict) {
 		if p.Now.Before(s.Decided.Add(plan.Week)) {
 			return Leave, s.Verdict
 		}
+	}
+	if s.Runs == 0 && !s.Submitted && s.Reason == "" { // it has only ever hit, and waits to be compared
+		return Leave, s.Verdict
 	}
 	if s.Last.Before(s.Verified) {
 		return p.stillAccelerated(s, m)
@@ -96,18 +106,18 @@ func (p Planner) unwanted(s workload.Shape) state.Cause {
 	if query.Detail || slices.ContainsFunc(query.Joins, func(j sqlshape.Join) bool { return j.OnExpression }) {
 		needed = rules.DetailMinRuns
 	}
-	ban := p.Banned(query.Tables, s.Submitted)
+	excluded := p.ExcludedTable(query.Tables)
 	switch {
 	case !query.Select || len(query.Tables) == 0:
 		return state.Cause{Reason: reason.NotAQuery}
-	case ban.Reason == reason.ExcludedTable:
-		return ban
+	case excluded.Exists():
+		return excluded
 	case !earned && s.Runs < int64(needed):
 		return tooFew(needed)
 	case !earned && s.Time < rules.MinTotalTime:
 		return state.Cause{Reason: reason.TooLittleTime}
 	}
-	return ban
+	return KnownFault(s.Sample)
 }
 
 var missingTable = regexp.MustCompile(`(?i)(table|object) \S+ (is )?not found|can.t find table`)
@@ -169,6 +179,9 @@ func (p Planner) Verified(s workload.Shape, answer kylinapi.Answer, ran bool) wo
 		hit := answer.Hits[0]
 		v := p.Verdict(state.Cause{Reason: reason.Accelerated}, state.Ref{ID: hit.ModelID, Name: hit.ModelName})
 		v.Index = hit.Index
+		if m := p.Model(hit.ModelID); m != nil && m.Own() && len(m.Record.Unbuilt()) > 0 {
+			v.Detail = "it hits an index, unless it asks for " + unbuilt(m)
+		}
 		return v
 	}
 	cause := state.Because(reason.BuiltButNotHit, answer.Failure)
@@ -177,7 +190,9 @@ func (p Planner) Verified(s workload.Shape, answer kylinapi.Answer, ran bool) wo
 		cause = m.Record.Off()
 	case ran && answer.Failure != "" && !noIndexFits.MatchString(answer.Failure):
 		cause.Reason = reason.ProbeFailed
-	case s.Reason != reason.Building && s.Reason != reason.BuiltButNotHit, m == nil,
+	case m != nil && m.Own() && len(m.Record.Unbuilt()) > 0 && (s.Index == 0 || m.Index(s.Index) != nil) && !m.Record.Shrank.After(s.Decided):
+		cause = state.Because(reason.PartlyBuilt, "it is pushed down when it may need "+unbuilt(m))
+	case s.Reason != reason.Building && s.Reason != reason.BuiltButNotHit && s.Reason != reason.PartlyBuilt, m == nil,
 		m.Record.Shrank.Truncate(time.Millisecond).After(s.Decided): // its index may have gone before it could be verified
 		cause = state.Cause{Reason: reason.IndexDropped}
 	case p.Excluded(m):
@@ -186,4 +201,13 @@ func (p Planner) Verified(s workload.Shape, answer kylinapi.Answer, ran bool) wo
 		cause = state.Cause{Reason: reason.LeftUnbuilt}
 	}
 	return p.Verdict(cause, state.Ref{ID: s.ModelID, Name: s.Model})
+}
+
+// unbuilt names the days of a model that no index answers for.
+func unbuilt(m *state.Model) string {
+	var days []string
+	for _, span := range m.Record.Unbuilt() {
+		days = append(days, span.String())
+	}
+	return "these dates: " + strings.Join(days[:min(len(days), 5)], "; ")
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/kylin-autopilot/kylin-autopilot/agent/indexopt"
 	"github.com/kylin-autopilot/kylin-autopilot/agent/plan"
 	"github.com/kylin-autopilot/kylin-autopilot/agent/reason"
+	"github.com/kylin-autopilot/kylin-autopilot/agent/sqlshape"
 	"github.com/kylin-autopilot/kylin-autopilot/agent/state"
 	"github.com/kylin-autopilot/kylin-autopilot/agent/workload"
 	"github.com/kylin-autopilot/kylin-autopilot/kylinapi"
@@ -92,7 +93,7 @@ func (j *pruner) protected(x state.Index) state.Cause {
 	switch {
 	case j.frozen.Exists():
 		return j.frozen
-	case j.pinned(x):
+	case j.Pinned(j.model, x.ID):
 		return state.Cause{Reason: reason.Pinned}
 	case x.Locked && j.model.Record.Indexes[x.ID].Replaced:
 		return state.Cause{}
@@ -106,11 +107,6 @@ func (j *pruner) protected(x state.Index) state.Cause {
 		return state.Cause{Reason: reason.CustomIndex}
 	}
 	return state.Cause{}
-}
-
-func (j *pruner) pinned(x state.Index) bool {
-	pin := j.Settings.Optimize.Pin
-	return len(pin) > 0 && pin.Match(fmt.Sprintf("%s:%d", j.model.Name, x.ID))
 }
 
 func (j *pruner) longStalled() bool { return j.usage.Stalled && j.Now.Sub(j.usage.Moved) > UsageLag }
@@ -246,7 +242,7 @@ func (p Planner) DropChosen(m *state.Model, ids []int64) (state.Action, map[int6
 
 // rowsProbe counts an aggregate index's rows, with a query that the index itself can answer.
 func rowsProbe(m *state.Model, x state.Index) plan.Probe {
-	columns := plan.QuoteAll(x.Dimensions)
+	columns := sqlshape.QuoteAll(x.Dimensions)
 	sql := fmt.Sprintf("SELECT COUNT(*) FROM (SELECT %s FROM %s GROUP BY %s) AS T", columns, plan.FromClause(m.Model), columns)
 	return plan.Probe{SQL: sql, Route: kylinapi.OnlyIndex, Counts: true}
 }

@@ -121,7 +121,7 @@ func dropAction(m *state.Model, dropped []state.Definition) state.Action {
 func (j *pruner) retirement(decisions []state.Decision) state.Cause {
 	m := j.model
 	wanted := slices.ContainsFunc(m.Indexes, func(x state.Index) bool {
-		return x.Origin != indexopt.Recommended || j.pinned(x) || j.model.Record.Indexes[x.ID].Requested
+		return x.Origin != indexopt.Recommended || j.Pinned(m, x.ID) || j.model.Record.Indexes[x.ID].Requested
 	})
 	if !m.Own() || wanted || j.frozen.Exists() {
 		return state.Cause{}

@@ -10,6 +10,7 @@ import (
 	"github.com/kylin-autopilot/kylin-autopilot/agent/reason"
 	"github.com/kylin-autopilot/kylin-autopilot/agent/sqlshape"
 	"github.com/kylin-autopilot/kylin-autopilot/agent/state"
+	"github.com/kylin-autopilot/kylin-autopilot/agent/statedir"
 	"github.com/kylin-autopilot/kylin-autopilot/agent/view/summary"
 )
 
@@ -22,6 +23,7 @@ type Kind string
 // The kinds that are not reasons.
 const (
 	LoginRefused    Kind = "login_refused"
+	CheckFailing    Kind = "check_failing"
 	RunFailed       Kind = "run_failed"
 	RunKilled       Kind = "run_killed"
 	RunOverdue      Kind = "run_overdue"
@@ -32,7 +34,7 @@ const (
 
 // Kinds lists all that can need attention.
 func Kinds() []Kind {
-	kinds := []Kind{LoginRefused, RunFailed, RunKilled, RunOverdue, StaleOnline, UnsettledWrites, Unattended}
+	kinds := []Kind{LoginRefused, CheckFailing, RunFailed, RunKilled, RunOverdue, StaleOnline, UnsettledWrites, Unattended}
 	for _, why := range reason.All() {
 		if why.NeedsPerson() {
 			kinds = append(kinds, Kind(why))
@@ -58,6 +60,13 @@ const mendAndRun = "Mend the cause, then wait for the next run or start one with
 func (r *Report) noteRefusedLogin() {
 	r.attend(Attention{Kind: LoginRefused, Text: "Kylin refused the login, and it is not tried again, so no model is refreshed or taken offline",
 		Next: "Change the password in the settings, or run `check` once the account is mended."})
+}
+
+func (r *Report) checkHealth(f statedir.Failing) {
+	if !f.Since.IsZero() {
+		r.attend(Attention{Kind: CheckFailing, Text: "the checks between runs have failed since " + human.Time(f.Since) + ", so a changed source may go unnoticed: " + f.Error,
+			Next: "Mend the cause. The agent goes on trying."})
+	}
 }
 
 func (r *Report) checkRun(run summary.Run) {
@@ -129,7 +138,9 @@ func (r *Report) checkWaiting(from source, groups []ledger.Group) {
 	}
 	for _, record := range from.byName() {
 		if record.Gone == "" {
-			wait(record.Hold, record.Name, "", 0)
+			for _, cause := range []state.Cause{record.Hold, record.Offline, record.Watch.Failure} {
+				wait(cause, record.Name, "", 0)
+			}
 		}
 	}
 }

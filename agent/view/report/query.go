@@ -38,7 +38,7 @@ func StoryOf(settings config.Settings, project string, q kylinapi.Query, now tim
 	if err != nil {
 		return Story{}, err
 	}
-	id, _, oversized := new(sqlshape.Shaper).Shape(q.SQL(), q.Time.Time())
+	id, oversized := new(sqlshape.Shaper).Shape(workload.Sent(q))
 	story, err := from.story(id)
 	cursors, cursorErr := ledger.Cursors.All(from.ledger)
 	if err = cmp.Or(err, cursorErr); err != nil {

@@ -62,6 +62,8 @@ func (r *Report) addRuns(l *ledger.Ledger, settings config.Settings) ([]summary.
 	}
 	if dir.Refused(string(settings.Connection.Authorization)) {
 		r.noteRefusedLogin()
+	} else {
+		r.checkHealth(dir.Failing())
 	}
 	// A `submit` that went well is on record too, and must not hide how the last run went.
 	runs = slices.DeleteFunc(runs, func(run summary.Run) bool {

@@ -80,10 +80,10 @@ func TestStoryOfAShapeThatIsStillSlow(t *testing.T) {
 func TestStoryOfAQuery(t *testing.T) {
 	f := newFixture(t)
 	f.settings.Pushdown.ExcludeUsers = []string{"etl"}
-	id, _, err := new(sqlshape.Shaper).Shape(sample(1), now)
+	id, err := new(sqlshape.Shaper).Shape(sample(1))
 	f.must(err)
 	f.save(ownModel("M", nil), demand(id, sample(1), 3), verdict(id, day, reason.Accelerated, "", "M"))
-	left, _, err := new(sqlshape.Shaper).Shape(sample(3), now)
+	left, err := new(sqlshape.Shaper).Shape(sample(3))
 	f.must(err)
 	f.save(demand(left, sample(3), 3), verdict(left, day, reason.TooLarge, "", ""))
 	ago := func(d time.Duration) kylinapi.Millis { return kylinapi.Millis(now.Add(-d).UnixMilli()) }

@@ -73,6 +73,11 @@ func (r *Recorder) Fail(err error) {
 	})
 }
 
+// Notice records something that people should know, and that is no failure.
+func (r *Recorder) Notice(text string) {
+	r.edit(func(p *Project) { p.Notices = append(p.Notices, text) })
+}
+
 // Hold records something on a model that is left alone.
 func (r *Recorder) Hold(model, what string, cause state.Cause) {
 	r.edit(func(p *Project) {
@@ -97,7 +102,7 @@ func (r *Recorder) Harvested(h workload.Harvest) {
 func (r *Recorder) SumUp(groups []ledger.Group) {
 	r.edit(func(p *Project) {
 		for _, g := range groups {
-			p.Groups = append(p.Groups, Group{Cause: state.Because(g.Reason, g.Detail), Model: g.Model, Shapes: g.Shapes, Time: SecondsOf(g.Time), Costliest: g.Costliest})
+			p.Groups = append(p.Groups, Group{Cause: state.Because(g.Reason, g.Detail), Model: g.Model, Shapes: g.Shapes, Time: SecondsOf(g.Time), SameRows: g.Equal, Costliest: g.Costliest})
 		}
 	})
 }

@@ -3,6 +3,7 @@ package summary
 
 import (
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/kylin-autopilot/kylin-autopilot/agent/sqlshape"
@@ -17,6 +18,7 @@ type Run struct {
 	Stopped    bool      `json:"stopped,omitzero"`      // by a signal
 	Error      string    `json:"error,omitzero"`        // one that concerns no single project
 	RunAgainBy time.Time `json:"run_again_by,omitzero"` // when the first of the agent's models turns stale
+	Notices    []string  `json:"notices,omitzero"`
 	Projects   []Project `json:"projects"`
 }
 
@@ -32,6 +34,7 @@ type Project struct {
 	Actions         []Action `json:"actions,omitzero"`
 	Groups          []Group  `json:"shape_groups,omitzero"`
 	Holds           []Hold   `json:"held,omitzero"`
+	Notices         []string `json:"notices,omitzero"`
 	Errors          []string `json:"errors,omitzero"`
 }
 
@@ -54,6 +57,7 @@ type Group struct {
 	Model     string      `json:"model,omitzero"`
 	Shapes    int         `json:"shapes"`
 	Time      Seconds     `json:"pushdown_seconds"` // over all runs
+	SameRows  int         `json:"same_rows"`        // of the shapes, those that have given the same rows as pushdown
 	Costliest sqlshape.ID `json:"costliest_shape"`
 }
 
@@ -76,4 +80,19 @@ func (s Seconds) Duration() time.Duration { return time.Duration(float64(s) * fl
 // Failed reports whether anything went wrong.
 func (r Run) Failed() bool {
 	return r.Error != "" || slices.ContainsFunc(r.Projects, func(p Project) bool { return len(p.Errors) > 0 })
+}
+
+// Then returns the account of a command that went on in a second session.
+func (r Run) Then(next Run) Run {
+	next.Started, next.Notices = r.Started, append(r.Notices, next.Notices...)
+	for _, first := range r.Projects {
+		i := slices.IndexFunc(next.Projects, func(p Project) bool { return strings.EqualFold(p.Name, first.Name) })
+		if i < 0 {
+			next.Projects = append(next.Projects, first)
+			continue
+		}
+		p := &next.Projects[i]
+		p.Actions, p.Errors = append(first.Actions, p.Actions...), append(first.Errors, p.Errors...)
+	}
+	return next
 }

@@ -17,6 +17,11 @@ var verbs = map[state.Kind]struct{ planned, done string }{
 	state.Configure:    {"configure", "configured"},
 	state.Build:        {"build", "built"},
 	state.Refresh:      {"refresh", "refreshed"},
+	state.Merge:        {"merge", "merged"},
+	state.Partition:    {"partition", "partitioned"},
+	state.Tile:         {"cut segments", "cut segments"},
+	state.Withdraw:     {"withdraw", "withdrew"},
+	state.VoidCache:    {"void the cache", "voided the cache"},
 	state.Resume:       {"resume", "resumed"},
 	state.Discard:      {"discard", "discarded"},
 	state.BringOnline:  {"bring online", "brought online"},
@@ -33,6 +38,13 @@ func (r Run) Text() string {
 	var b strings.Builder
 	for _, p := range r.Projects {
 		p.write(&b, r.DryRun)
+	}
+	notices := r.Notices
+	for _, p := range r.Projects {
+		notices = append(notices, p.Notices...)
+	}
+	for _, notice := range slices.Compact(notices) {
+		fmt.Fprintln(&b, human.Line(notice))
 	}
 	switch {
 	case r.DryRun && slices.ContainsFunc(r.Projects, Project.checksSource):
@@ -80,6 +92,12 @@ func (p Project) write(b *strings.Builder, dryRun bool) {
 		if all.Time > 0 {
 			fmt.Fprintf(b, ": %d%% of pushdown time", int(100*hit.Time/all.Time))
 		}
+		if hit.Shapes > 0 {
+			fmt.Fprintf(b, "; %d gave the same rows as pushdown", hit.SameRows)
+		}
+		if hit.SameRows < hit.Shapes {
+			fmt.Fprintf(b, ", %d not compared", hit.Shapes-hit.SameRows)
+		}
 		b.WriteString("\n")
 	}
 }
@@ -87,7 +105,7 @@ func (p Project) write(b *strings.Builder, dryRun bool) {
 func (p Project) sum(match func(Group) bool) (total Group) {
 	for _, g := range p.Groups {
 		if match(g) {
-			total.Shapes, total.Time = total.Shapes+g.Shapes, total.Time+g.Time
+			total.Shapes, total.SameRows, total.Time = total.Shapes+g.Shapes, total.SameRows+g.SameRows, total.Time+g.Time
 		}
 	}
 	return total
@@ -102,7 +120,7 @@ func (g Group) size() string {
 
 // changes has one line for each model that gained indexes, which tells of its build too, and one for each other change.
 func (p Project) changes() (lines []line) {
-	gained := map[string]bool{}
+	gained, recut := map[string]bool{}, map[string]bool{}
 	for _, a := range p.Actions {
 		adds := a.Kind == state.Create || a.Kind == state.Extend
 		switch isJob := a.Kind.IsJob(); {
@@ -110,11 +128,13 @@ func (p Project) changes() (lines []line) {
 			lines = append(lines, line{"would " + verbs[a.Kind].planned, a.Model, a.Detail + "; then build and verify"})
 		case a.State == state.Planned:
 			lines = append(lines, line{"would " + verbs[a.Kind].planned, a.Model, a.Explain()})
+		case a.State == state.Done && (a.Reason == reason.Recutting && a.Kind != state.Partition || a.Kind == state.BringOnline && recut[a.Model]):
+			recut[a.Model] = true // routine, and the journal has it
 		case a.State == state.Done && adds && !gained[a.Model]:
 			gained[a.Model] = true
 			lines = append(lines, line{verbs[a.Kind].done, a.Model, p.progressOf(a.Model)})
 		case a.State == state.Finished && (a.Kind == state.Refresh || !gained[a.Model]):
-			lines = append(lines, line{verbs[a.Kind].done, a.Model, "in " + human.Duration(a.Took.Duration())})
+			lines = append(lines, line{verbs[a.Kind].done, a.Model, "in " + human.Duration(a.Took.Duration()) + p.causeOf(a.Job)})
 		case a.State == state.Done && isJob && !p.ended(a.Job):
 			lines = append(lines, line{"running", a.Model, "job " + a.Job})
 		case a.State == state.Done && !adds && !isJob && a.Kind != state.Configure && a.Reason != reason.BuildFailed:
@@ -124,19 +144,29 @@ func (p Project) changes() (lines []line) {
 	return lines
 }
 
+// causeOf says why a job on some segments was submitted.
+func (p Project) causeOf(job string) string {
+	i := slices.IndexFunc(p.Actions, func(a Action) bool { return a.Job == job && a.State == state.Done && a.Kind.IsJob() })
+	if i < 0 || p.Actions[i].Reason == reason.RefreshDue {
+		return ""
+	}
+	return ": " + p.Actions[i].Explain()
+}
+
 func (p Project) ended(job string) bool {
 	return slices.ContainsFunc(p.Actions, func(a Action) bool { return a.Job == job && a.State != state.Done })
 }
 
 func (p Project) progressOf(model string) string {
 	served := p.sum(func(g Group) bool {
-		return g.Model == model && (g.Reason == reason.Accelerated || g.Reason == reason.Building || g.Reason == reason.BuiltButNotHit)
+		return g.Model == model && (g.Reason.Served() || g.Reason == reason.BuiltButNotHit || g.Reason == reason.AnswersDiffer)
 	})
 	verified := p.sum(func(g Group) bool { return g.Model == model && g.Reason == reason.Accelerated })
-	progress := "not built yet"
+	progress, took := "not built yet", Seconds(0)
 	for _, a := range p.Actions {
 		if a.Model == model && a.State == state.Finished {
-			progress = "built in " + human.Duration(a.Took.Duration()) + ", "
+			took += a.Took
+			progress = "built in " + human.Duration(took.Duration()) + ", "
 			if served.Shapes == 0 {
 				return progress + "for a query that spans several models"
 			}

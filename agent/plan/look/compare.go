@@ -1,0 +1,46 @@
+package look
+
+import (
+	"regexp"
+	"slices"
+	"time"
+
+	"github.com/kylin-autopilot/kylin-autopilot/agent/plan"
+	"github.com/kylin-autopilot/kylin-autopilot/agent/reason"
+	"github.com/kylin-autopilot/kylin-autopilot/agent/rows"
+	"github.com/kylin-autopilot/kylin-autopilot/agent/state"
+	"github.com/kylin-autopilot/kylin-autopilot/agent/workload"
+)
+
+// unusual marks the SQL in which Kylin's faults have been found most often.
+var unusual = regexp.MustCompile(`(?i)\b(filter|distinct|case|having|union|over|rollup|cube|grouping|exists|percentile\w*)\b|\(\s*select\b`)
+
+// ToCompare reports whether a shape's turn to be compared has come. One that could not be compared is tried again after a week.
+func (p Planner) ToCompare(s workload.Shape) bool {
+	c := s.Comparison
+	switch {
+	case c.Outcome == string(rows.NotCompared):
+		return p.Now.Sub(c.At) >= plan.Week
+	case p.Task == state.Round:
+		return (s.HitSample != "" || s.Reason == reason.Accelerated) && (p.Now.Sub(c.At) >= time.Hour || s.LastHit.After(c.At))
+	}
+	return true
+}
+
+// Unusual reports whether a shape should be compared ahead of costlier ones.
+func Unusual(s workload.Shape) bool { return unusual.MatchString(s.Sample) }
+
+// Unsure says why a model's data may differ from the source by no fault of Kylin's, or is empty.
+func (p Planner) Unsure(m *state.Model) string {
+	switch {
+	case !m.Own():
+		return "the model holds what its owner last loaded"
+	case slices.ContainsFunc(state.TablesOf(m.Model), p.Settings.Source.StaleOK.Match):
+		return "its table is in stale_ok"
+	case !m.Record.Watch.Failing.IsZero(), slices.ContainsFunc(m.Record.Segments, func(s state.SegmentRecord) bool {
+		return s.Built && (s.Held == nil || s.Doubtful || len(s.Changes) > 0)
+	}):
+		return "the source may have changed since the build"
+	}
+	return ""
+}

@@ -1,0 +1,45 @@
+package state
+
+import "time"
+
+// ClockTolerance is the difference between clocks that the Date header, which has whole seconds, cannot show.
+const ClockTolerance = 3 * time.Second
+
+// Clock is how the agent tells the time while this machine's clock and the Date in Kylin's replies disagree. Either may be
+// the wrong one. It stamps things with the earlier time, and takes ages from the later.
+type Clock struct {
+	Skew   time.Duration `json:"skew,omitzero"`   // how far the Date is ahead of this machine's clock
+	Offset time.Duration `json:"offset,omitzero"` // to add to this machine's clock
+	Doubt  time.Duration `json:"doubt,omitzero"`  // how much later than that it may really be
+	Since  time.Time     `json:"since,omitzero"`  // they have disagreed in this way
+	Seen   time.Time     `json:"seen,omitzero"`   // the last time that it told
+}
+
+// Next returns the clock after a login at this machine's time local, which showed that skew.
+func (c Clock) Next(local time.Time, skew time.Duration) Clock {
+	switch {
+	case skew.Abs() <= ClockTolerance:
+		c = Clock{}
+	case (skew-c.Skew).Abs() > 2*ClockTolerance || c.Doubt == 0:
+		// One of the two has jumped. It was this one if that would take the time back.
+		offset, other := min(c.Offset, skew-c.Skew+c.Offset), max(0, skew)
+		if local.Add(offset + ClockTolerance).Before(c.Seen) {
+			offset = min(max(c.Offset, skew-c.Skew+c.Offset), other)
+		}
+		offset = max(offset, min(0, skew))
+		c = Clock{Skew: skew, Offset: offset, Doubt: max(other-offset, 1), Since: local.Add(offset).UTC()}
+	}
+	c.Seen = local.Add(c.Offset).UTC()
+	return c
+}
+
+// Age is the longest that may have passed since a time that the agent stamped.
+func (f Facts) Age(stamp time.Time) time.Duration {
+	if stamp.Before(f.Clock.Since) {
+		return f.KylinAge(stamp)
+	}
+	return f.Now.Sub(stamp)
+}
+
+// KylinAge is [Facts.Age] for a time that Kylin stamped.
+func (f Facts) KylinAge(stamp time.Time) time.Duration { return f.Now.Add(f.Clock.Doubt).Sub(stamp) }
