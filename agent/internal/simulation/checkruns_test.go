@@ -31,11 +31,8 @@ func (w *world) checkDuties(lookedAt time.Time) {
 		if !l.own || !m.Online || !loaded {
 			continue
 		}
-		if overdue(s.ReadAt.Add(w.rules.staleAfter+blind), l.touched) {
-			w.violate(answersStayRight, "%s answers with data from %s", m.Name, stamp(s.ReadAt))
-		}
-		if w.frozenLive(m) && overdue(w.knownLive, l.touched) {
-			w.violate(answersStayRight, "%s answers for a table that is asked about the current day", m.Name)
+		if confirmed := w.confirmed(m, s); overdue(confirmed.Add(w.rules.staleAfter+blind), l.touched) {
+			w.violate(answersStayRight, "%s answers with data that was last confirmed at %s", m.Name, stamp(confirmed))
 		}
 	}
 }
@@ -138,16 +135,22 @@ func (w *world) checkStoodDown(m kylintest.Model) {
 func (w *world) checkRefreshed(s *session, m kylintest.Model) {
 	l, r := w.lives[m.ID], w.rules
 	data, loaded := newestData(m)
+	if l.own && loaded && m.Online && w.outdated(m, data, s.started) {
+		w.violate(answersStayRight, "after a run, %s answers with data from before a load", m.Name)
+	}
 	kept := l.own || r.refresh.match(m.Name) && !r.exclude.match(m.Name) && m.PartitionColumn == ""
 	locked := slices.ContainsFunc(m.Indexes, func(x kylintest.Index) bool { return x.Status == "LOCKED" })
 	keysInDoubt := len(m.Joins) > 0 && (!w.repeatedSince.IsZero() || w.keysChanged.After(s.started))
-	if !kept || !loaded || !m.Online || locked || keysInDoubt || w.hasJob(m.ID) || time.Since(l.failedAt) < 2*week+day || m.Fact == clicks && w.goesLive {
+	if !kept || !loaded || !m.Online || locked || keysInDoubt || w.hasJob(m.ID) || time.Since(l.failedAt) < 2*week+day {
+		return
+	}
+	if l.own && w.changedAt(m.Fact, data.ReadAt).IsZero() {
 		return
 	}
 	age := s.started.Sub(data.Created)
 	loadedMeanwhile := w.growth(m.Fact, s.started) > 0
 	mayWait := r.minChange > 0 && (loadedMeanwhile || w.growth(m.Fact, data.ReadAt) < r.minChange+0.001) && age+r.period < r.staleAfter
-	if age > r.refreshAfter+blind && !mayWait {
+	if age > r.refreshAfter+blind && !mayWait && !(l.own && w.changedAt(m.Fact, data.ReadAt).After(s.started)) {
 		w.violate(answersStayRight, "%s is not refreshed, though its data is from %s", m.Name, stamp(data.Created))
 	}
 }

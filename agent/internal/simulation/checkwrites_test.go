@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"net/http"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/kylin-autopilot/kylin-autopilot/kylinapi/kylintest"
@@ -18,7 +19,7 @@ func (w *world) checkWrite(r kylintest.Request) {
 	if !s.acts() && r.Status == http.StatusOK {
 		w.violate(peopleWin, "%s in a %s", r.Route, s.name)
 	}
-	protective := r.Route == "PUT /models/{}/status" || r.Route == "PUT /jobs/status"
+	protective := r.Route == "PUT /models/{}/status" || r.Route == "PUT /jobs/status" || strings.HasSuffix(r.Route, "/indexes/deletion")
 	if !protective && !w.vacantSince.IsZero() && w.vacantSince.Before(s.started) {
 		w.violate(answersStayRight, "%s in a project that has use-vacant-indexes", r.Route)
 	}
@@ -50,7 +51,7 @@ func (w *world) checkChange(c kylintest.Change, after []kylintest.Model) {
 	case kylintest.ModelDeleted:
 		w.checkRetired(m)
 	case kylintest.SwitchedOnline:
-		if _, loaded := newestData(m); loaded && w.knowable(l.touched) {
+		if s, loaded := newestData(m); loaded && w.knowable(l.touched) && w.outdated(m, s, time.Now().Add(-reaction)) {
 			w.violate(answersStayRight, "%s is switched online with its old data", m.Name)
 		} else if w.switchedOffByPerson(m.ID) {
 			w.violate(peopleWin, "%s is switched online, though a person switched it off", m.Name)
@@ -119,8 +120,9 @@ func (w *world) checkCreated(m kylintest.Model) {
 	}
 }
 
+// frozenLive reports whether a model's table is asked about the current day, with nothing to look at it between runs.
 func (w *world) frozenLive(m kylintest.Model) bool {
-	return m.Fact == clicks && !w.knownLive.IsZero() && !slices.Contains(w.submitted, clicks)
+	return !w.rules.daemon && m.Fact == clicks && !w.knownLive.IsZero() && !slices.Contains(w.submitted, clicks)
 }
 
 // checkKeys excuses keys that began to repeat during this run: a load can always come just after the agent's check.
@@ -136,13 +138,13 @@ func (w *world) checkJob(j kylintest.Job) {
 	m, _ := w.model(j.ModelID)
 	l, refresh := w.lives[m.ID], j.Kind == "INDEX_REFRESH"
 	switch {
-	case j.PartialBuild, refresh && j.NamedIndexes:
-		w.violate(answersStayRight, "a job on %s is partial, or is a refresh that names indexes", m.Name)
+	case j.PartialBuild, refresh && j.NamedIndexes && (!l.own || leavesOut(j, m) && w.knowable(l.touched)):
+		w.violate(answersStayRight, "a job on %s is partial, or is a refresh that erases the indexes it does not name", m.Name)
 	case l.own && len(m.Joins) > 0 && (m.Overrides["kylin.snapshot.manual-management-enabled"] != "true" ||
 		m.Overrides["kylin.engine.persist-flat-use-snapshot-enabled"] != "false"):
 		w.violate(answersStayRight, "the build of %s would make or join lookup snapshots", m.Name)
-	case l.own && w.frozenLive(m):
-		w.violate(answersStayRight, "%s is built, though its table is asked about the current day", m.Name)
+	case l.own && (m.Overrides["kylin-autopilot.model"] != m.Name || m.Overrides["kylin.engine.persist-flattable-enabled"] != "false"):
+		w.violate(answersStayRight, "%s is built with no mark, or would keep its flat table", m.Name)
 	case !l.own && (w.rules.exclude.match(m.Name) || refresh && (!w.rules.refresh.match(m.Name) || m.PartitionColumn != "")):
 		w.violate(peopleWin, "%s on %s, which is left to its owner", j.Kind, m.Name)
 	case slices.ContainsFunc(w.jobs, func(other kylintest.Job) bool {
@@ -174,6 +176,12 @@ func (w *world) checkJob(j kylintest.Job) {
 	}
 }
 
+func leavesOut(j kylintest.Job, m kylintest.Model) bool {
+	return slices.ContainsFunc(m.Indexes, func(x kylintest.Index) bool {
+		return len(x.BuiltIn) > 0 && x.Status != "LOCKED" && !slices.Contains(j.IndexIDs, x.ID)
+	})
+}
+
 // unbuiltHeirs lists the unbuilt base indexes that have replaced built ones.
 func unbuiltHeirs(m kylintest.Model) []kylintest.Index {
 	return slices.DeleteFunc(slices.Clone(m.Indexes), func(heir kylintest.Index) bool {
@@ -189,6 +197,8 @@ func (w *world) checkRefreshIsDue(m kylintest.Model, s kylintest.Segment, firstB
 	needless := w.rules.minChange > 0 && w.growth(m.Fact, s.ReadAt) < w.rules.minChange-0.001 && w.session != nil && !w.session.disturbed &&
 		s.Status != "WARNING" && !firstBuild && !w.owesIndex(m) && age+2*max(w.rules.period, w.rules.refreshAfter) < w.rules.staleAfter
 	switch {
+	case w.lives[m.ID].own:
+		w.checkRefreshIsNeeded(m, s)
 	case age < w.rules.refreshAfter-blind:
 		w.violate(nothingTwice, "%s is refreshed after only %s", m.Name, age)
 	case needless:

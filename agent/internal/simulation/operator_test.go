@@ -117,7 +117,7 @@ func (w *world) quietUntil(tick time.Time) time.Time {
 	}
 	for _, m := range w.models {
 		if s, loaded := newestData(m); loaded && m.Online && w.lives[m.ID].own {
-			expires(s.Created)
+			expires(w.confirmed(m, s).Add(-reaction))
 		}
 	}
 	for _, j := range w.ownLoads() {

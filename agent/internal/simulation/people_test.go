@@ -24,7 +24,7 @@ func (w *world) meddle(modelID string) {
 		return
 	}
 	l := w.lives[m.ID]
-	l.touched = time.Now()
+	l.touched, l.meddled = time.Now(), time.Now()
 	w.stir()
 	if i := slices.IndexFunc(w.jobs, func(j kylintest.Job) bool { return j.ModelID == m.ID && unfinished(j) }); i >= 0 && w.chance(0.4) {
 		w.meddleWithJob(w.jobs[i])

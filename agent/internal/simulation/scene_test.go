@@ -74,14 +74,14 @@ func (w *world) install() {
 	w.kylin.SetUser(kylintest.User{Name: account, Password: password})
 	w.project = w.kylin.AddProject(projectName, w.projectSettings(nil))
 	w.project.Grant(account, kylintest.Admin)
-	w.loads = map[string][]load{}
+	w.loads, w.looks = map[string][]load{}, map[string][]time.Time{}
 	for _, name := range []string{orders, customer, returns, product, clicks, rates, stock, invoices} {
 		w.project.AddTable(kylintest.Table{Name: name})
 		w.loads[name] = []load{{rows: w.project.Table(name).Rows}}
 	}
 	w.project.AddTable(kylintest.Table{Name: logs, Rows: 8e9, Bytes: 8e11})
 	w.kylin.SetFaults(kylintest.Faults{
-		Before: w.beforeRequest, After: w.afterRequest,
+		Before: w.beforeRequest, After: w.afterRequest, Look: w.seeLook,
 		FailBuild:     func(kylintest.Build) bool { return w.chance(w.odds.failedBuild) },
 		SlowBuild:     w.buildDelay,
 		CrashProposer: func(sql string) bool { return strings.Contains(sql, "POISON") },

@@ -24,7 +24,7 @@ var (
 )
 
 const (
-	maxFailures = 5
+	maxFailures = 12
 	traceShown  = 60 // lines, unless -seed asks for all
 )
 

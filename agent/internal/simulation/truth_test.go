@@ -25,6 +25,7 @@ type truth struct {
 	lives    map[string]*life
 	jobLives map[string]*jobLife
 	loads    map[string][]load
+	looks    map[string][]time.Time // by table
 
 	deleted       map[string]time.Time // when a person deleted the agent's model, by its join graph
 	everDeleted   []string             // their tables
@@ -49,6 +50,7 @@ type life struct {
 	own     bool
 	born    time.Time
 	indexes map[int64]*indexLife
+	meddled time.Time // by a person
 	touched time.Time // by a person, or by a job that switched it online
 
 	switchedOff time.Time
@@ -75,27 +77,7 @@ type jobLife struct {
 	activeAt time.Time // when it was last submitted or resumed
 }
 
-type load struct {
-	at   time.Time
-	rows int64
-}
-
 type pushdown struct{ start, end time.Time }
-
-func (w *world) load(table string, rows int64) {
-	w.project.Load(table, rows)
-	w.loads[table] = append(w.loads[table], load{time.Now(), w.project.Table(table).Rows})
-}
-
-// growth is the share by which a table's rows have moved since then.
-func (w *world) growth(table string, since time.Time) float64 {
-	loads := w.loads[table]
-	then := len(loads) - 1
-	for loads[then].at.After(since) {
-		then--
-	}
-	return float64(loads[len(loads)-1].rows)/float64(loads[then].rows) - 1
-}
 
 func (w *world) ask(sql string) {
 	answer := w.project.Ask("bob", sql)
@@ -189,6 +171,9 @@ func (w *world) auditJob(who actor, j kylintest.Job) {
 	}
 	if j.Status == "FINISHED" && time.Since(j.Created) > w.rules.staleAfter { // a person resumed it, and its data is stale on arrival
 		w.lives[j.ModelID].touched = j.Ended
+	}
+	if !l.agents {
+		w.lives[j.ModelID].meddled = time.Now()
 	}
 	if who == byPerson || w.session == nil {
 		w.stir()
