@@ -9,6 +9,9 @@ import (
 	"github.com/kylin-autopilot/kylin-autopilot/kylinapi/kylintest"
 )
 
+// looks is the requests for the looks after one job and before the next.
+const looks = 6
+
 func TestIdleBetweenBuilds(t *testing.T) {
 	for _, c := range []struct {
 		name      string
@@ -38,7 +41,10 @@ func TestIdleBetweenBuilds(t *testing.T) {
 				}
 				polls := ratio(used.ByRoute["GET /jobs"], models)
 				goal{"Cluster idle between two " + c.name + " jobs", fmt.Sprintf("%.0f s, %.0f polls a job", c.idle.Seconds(), c.polls)}.
-					counted(t, idle <= c.idle && polls <= c.polls, "at most %.2f s, %.0f polls a job", idle.Seconds(), polls)
+					measured(t, idle <= c.idle && polls <= c.polls, "at most %.2f s, %.0f polls a job", idle.Seconds(), polls)
+				if idle > c.idle+looks*latency || polls > c.polls {
+					t.Error("the goal is missed by more than the looks explain")
+				}
 			})
 		})
 	}

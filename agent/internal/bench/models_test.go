@@ -18,13 +18,14 @@ func withModels(t *testing.T, options kylintest.Options, models, indexes int) *s
 
 func TestNothingNew(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		const models = 200
-		s := withModels(t, kylintest.Options{}, models, size(2, 30))
-		s.run()
+		models := size(40, 200)
+		s := withModels(t, instantBuilds, models, size(2, 30))
+		time.Sleep(time.Hour)
+		s.run() // it refreshes what has no fingerprint yet
 		time.Sleep(time.Hour)
 		_, used := s.run()
 		each := ratio(used.Requests, models)
-		goal{"A run with nothing new, on 200 models", "no write, 3 requests a model"}.
+		goal{fmt.Sprintf("A run with nothing new, on %d models", models), "no write, 3 requests a model"}.
 			counted(t, used.Writes == 0 && each <= 3, "%d writes, %.1f requests a model", used.Writes, each)
 	})
 }

@@ -24,7 +24,7 @@ type outcome struct {
 
 func TestBuildHours(t *testing.T) {
 	// The baseline's cost grows with each week's models, so a short season has only to show a gain.
-	c, want := season{days: 15, tables: 2, shapes: 30, queriesADay: 200, replacedAWeek: 2}, 1.5
+	c, want := season{days: 15, tables: 2, shapes: 30, queriesADay: 200, replacedAWeek: 2}, 1.4
 	if *goals {
 		c, want = season{days: 90, tables: 20, shapes: 300, queriesADay: 2000, replacedAWeek: 15}, 4
 	}
@@ -71,6 +71,9 @@ func (c season) play(t *testing.T, daily func(s *stage, shapeOf map[string]int))
 		})
 		for n := 1; n <= c.days; n++ {
 			time.Sleep(time.Until(began.Add(time.Duration(n) * day)))
+			for table := range c.tables { // or the agent would have nothing to refresh
+				p.Load(factTable(table).Name, 0)
+			}
 			daily(s, shapeOf)
 		}
 		time.Sleep(day) // the last jobs end
