@@ -2,6 +2,7 @@ package live
 
 import (
 	"net/http"
+	"os"
 	"slices"
 	"time"
 
@@ -49,6 +50,7 @@ func (a account) accelerated(want int) {
 	got := 0
 	for _, g := range a.Groups {
 		expect(g.Reason == reason.Accelerated, "a shape ended as %s: %s", g.Reason, g.Detail)
+		expect(g.SameRows == g.Shapes, "the agent has compared %d of %d shapes", g.SameRows, g.Shapes)
 		got += g.Shapes
 	}
 	expect(got == want, "%d shapes are accelerated, want %d", got, want)
@@ -114,8 +116,11 @@ func (w *walk) refresh() {
 	for _, m := range w.models() {
 		old[m.ID] = w.segment(m.ID)
 	}
-	run := w.run(func(s *config.Settings) { s.Models.RefreshAfter = time.Millisecond }).did(2, state.Refresh, state.Finished)
-	for _, action := range run.Actions {
+	// The marks tell whose the models are, and nothing tells what they hold.
+	do(os.RemoveAll(w.state))
+	w.began = w.clock.Now()
+	run := w.run().did(2, state.Refresh, state.Finished).did(0, state.Create, state.Done)
+	for _, action := range slices.DeleteFunc(run.Actions, func(a summary.Action) bool { return a.Kind != state.Refresh }) {
 		job := w.awaitJob(action.Job, kylinapi.JobFinished)
 		was, is := old[job.ModelID], w.segment(job.ModelID)
 		expect(is.ID != was.ID && is.Indexes == was.Indexes && is.Created > was.Created && is.Created <= job.Created,
@@ -131,7 +136,7 @@ func (w *walk) refresh() {
 func (w *walk) standDown() {
 	w.succeeded(w.agent().StandDown(w.ctx, "")).did(2, state.TakeOffline, state.Done)
 	w.pushedDown(w.first()...)
-	w.run().did(2, state.Refresh, state.Finished).did(0, state.Create, state.Done)
+	w.run().did(2, state.BringOnline, state.Done).did(0, state.Refresh, state.Finished)
 	w.allAnswered(w.first()...)
 }
 
@@ -168,6 +173,7 @@ func (w *walk) inspect() {
 }
 
 func (w *walk) stale() {
+	do(w.clock.Sleep(w.ctx, time.Second))
 	run, _, err := w.agent(func(s *config.Settings) { s.Models.StaleAfter = time.Millisecond }).Guard(w.ctx)
 	w.succeeded(run, err).did(3, state.TakeOffline, state.Done)
 	w.pushedDown(w.sql.single, w.sql.inner)

@@ -18,6 +18,14 @@ import (
 
 var tagged = kylinapi.JobOptions{Priority: 3, Tag: "kylin-autopilot-live:a b&c"}
 
+func (w *walk) serverSettings() {
+	ldap := must(w.client.UsesLDAP(w.ctx))
+	_, err := w.client.ServerSetting(w.ctx, "kylin.query.index-match-rules")
+	expect(err == nil || kylinapi.Refused(err), "the server's settings are neither given nor refused: %v", err)
+	expect(!w.client.LoginRefused(), "a lack of rights is taken for a wrong password")
+	w.logf("zone %s, LDAP %t, system administrator %t", must(w.client.TimeZone(w.ctx)), ldap, err == nil)
+}
+
 func (w *walk) previews() {
 	const missing, constant = "SELECT COUNT(*) FROM NO_SUCH_DATABASE.NO_SUCH_TABLE", "SELECT 1"
 	sqls := []string{w.sql.inner, missing, constant}
@@ -87,7 +95,7 @@ func (w *walk) oneIndex() {
 
 func (w *walk) discardedRefresh() {
 	m, old := w.trial, w.segment(w.trial.ID)
-	id := must(w.api.Refresh(w.ctx, m.ID, old.ID, false, tagged))
+	id := must(w.api.RefreshIndexes(w.ctx, m.ID, old.ID, []int64{w.indexes(m.ID, "")[0].ID}, tagged))
 	segments := must(kylinapi.Collect(w.api.Segments(w.ctx, m.ID)))
 	expect(len(segments) == 2 && segments[0].Ready() != segments[1].Ready(), "want the old segment and its replacement, got %+v", segments)
 	do(w.api.Discard(w.ctx, id))
@@ -116,7 +124,7 @@ func (w *walk) history() {
 		switch {
 		case workload.IsProbe(q):
 			probes++
-		case q.Engine == "HIVE" && !q.IndexHit && q.Duration > 0 && q.ScannedBytes > 0 && q.ScannedRows > 0:
+		case q.Engine == "HIVE" && !q.IndexHit && q.Duration > 0 && q.ScannedRows > 0: // a text table may report no bytes
 			pushdowns++
 		default:
 			hits++
@@ -131,6 +139,8 @@ func (w *walk) housekeeping() {
 	job := w.awaitJob(must(w.api.Sample(w.ctx, joins[0].Table, tagged)), kylinapi.JobFinished)
 	expect(job.Name == kylinapi.JobSampling && string(job.Tag) == tagged.Tag && job.Subject == joins[0].Table, "the job is listed as %+v", job)
 	table := must(w.api.Tables(w.ctx, true))[job.Subject]
+	alone, found, err := w.api.Table(w.ctx, job.Subject)
+	expect(err == nil && found && len(alone.Columns) == len(table.Columns), "the table alone is listed as %+v: %v", alone, err)
 	expect(table.Sampled() && table.Columns[0].Cardinality > 0, "the sampled table is listed as %+v", table)
 	do(w.api.CleanStorage(w.ctx))
 }

@@ -18,6 +18,8 @@ import (
 type target struct {
 	url, user, password, project string
 	sql                          queries
+	sparkSQL                     string             // a shell command that runs its standard input
+	scene                        *kylintest.Project // nil for a real server
 	clock                        jobs.Clock
 	transport                    http.RoundTripper // nil for the network
 }
@@ -67,13 +69,12 @@ func readTarget(getenv func(string) string) (target, error) {
 		return target{}, fmt.Errorf("%s must look like http://localhost:7070", names[0])
 	}
 	return target{url: address, user: getenv(names[1]), password: getenv(names[2]), project: getenv(names[3]),
-		sql: readQueries(getenv), clock: jobs.WallClock{}}, nil
+		sql: readQueries(getenv), sparkSQL: getenv("KYLIN_LIVE_SPARK_SQL"), clock: jobs.WallClock{}}, nil
 }
 
 type simulation struct {
 	target
 	kylin *kylintest.Kylin
-	scene *kylintest.Project
 }
 
 func simulate() simulation {
@@ -97,15 +98,15 @@ func simulate() simulation {
 		}
 		scene.AddTable(kylintest.Table{Name: table, Columns: columns})
 	}
-	return simulation{kylin: k, scene: scene, target: target{url: "http://kylin.test", user: "TESTER", password: "a password", project: "scratch",
+	return simulation{kylin: k, target: target{scene: scene, url: "http://kylin.test", user: "TESTER", password: "a password", project: "scratch",
 		sql: readQueries(func(string) string { return "" }), clock: clock, transport: k}}
 }
 
-// jumpingClock moves when somebody waits, and then at once.
+// jumpingClock moves at once when somebody waits. It never shows the same time twice, so that a look after a job is later than its end.
 type jumpingClock struct{ passed atomic.Int64 }
 
 func (c *jumpingClock) Now() time.Time {
-	return time.Date(2026, 3, 2, 6, 0, 0, 0, time.UTC).Add(time.Duration(c.passed.Load()))
+	return time.Date(2026, 3, 2, 6, 0, 0, 0, time.UTC).Add(time.Duration(c.passed.Add(int64(time.Microsecond))))
 }
 
 func (c *jumpingClock) Sleep(ctx context.Context, d time.Duration) error {

@@ -32,28 +32,16 @@ type walk struct {
 	trial kylinapi.Model // made without the agent
 }
 
+type step struct {
+	name string
+	take func()
+}
+
 func TestWholeJob(t *testing.T) {
-	ctx, stop := signal.NotifyContext(t.Context(), os.Interrupt, syscall.SIGTERM)
-	defer stop()
-	target, err := readTarget(os.Getenv)
-	if err != nil {
-		t.Fatal(err)
-	}
-	t.Logf("project %s at %s", target.project, target.url)
-	w := &walk{ctx: ctx, state: t.TempDir()}
-	if w.scratch, err = claim(ctx, target); err != nil {
-		t.Fatal(err)
-	}
-	defer func() {
-		if err := w.cleanUp(context.WithoutCancel(ctx)); err != nil {
-			t.Errorf("delete the AUTOPILOT models of %s by hand: %v", w.project, err)
-		}
-	}()
-	for _, step := range []struct {
-		name string
-		take func()
-	}{
+	w := start(t)
+	w.take(t, []step{
 		{"check passes", w.check},
+		{"the server tells its settings", w.serverSettings},
 		{"previews and validation save nothing", w.previews},
 		{"an online model with an empty segment leaves queries on pushdown", w.emptyModel},
 		{"a job builds only the named index and keeps its tag", w.oneIndex},
@@ -64,14 +52,40 @@ func TestWholeJob(t *testing.T) {
 		{"history filters by engine and model together", w.history},
 		{"a second run is quiet", w.quietRun},
 		{"new queries and a recommendation extend the models", w.extend},
-		{"a refresh renews the age of the data", w.refresh},
-		{"models stand down and return", w.standDown},
+		{"models stand down, and return with no build", w.standDown},
+		{"with a new ledger, models are still known and are refreshed", w.refresh},
 		{"indexes are dropped and restored", w.dropAndRestore},
 		{"a union gets a model for each fact table", w.union},
 		{"indexes are listed and advice is given", w.inspect},
-		{"stale models go offline", w.stale},
+		{"models that nothing confirms go offline", w.stale},
 		{"a table is sampled and storage cleaned", w.housekeeping},
-	} {
+	})
+}
+
+// start claims the project for one test, and cleans it up afterwards.
+func start(t *testing.T) *walk {
+	ctx, stop := signal.NotifyContext(t.Context(), os.Interrupt, syscall.SIGTERM)
+	t.Cleanup(stop)
+	target, err := readTarget(os.Getenv)
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Logf("project %s at %s", target.project, target.url)
+	w := &walk{ctx: ctx, state: t.TempDir()}
+	if w.scratch, err = claim(ctx, target); err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(func() {
+		if err := w.cleanUp(context.WithoutCancel(ctx)); err != nil {
+			t.Errorf("delete the AUTOPILOT models of %s by hand: %v", w.project, err)
+		}
+	})
+	return w
+}
+
+// take stops at the first step that fails.
+func (w *walk) take(t *testing.T, steps []step) {
+	for _, step := range steps {
 		if !t.Run(step.name, func(t *testing.T) {
 			w.logf = t.Logf
 			if err := attempt(step.take); err != nil {
@@ -190,8 +204,8 @@ func (w *walk) ask(sqls ...string) {
 	w.await("history", func() bool { return asked() >= want })
 }
 
-// byHand does what only a person does, and the client has no call for.
-func (w *walk) byHand(method, path string, body map[string]any) {
+// byHand does what only a person does, and the client has no call for. It returns the reply.
+func (w *walk) byHand(method, path string, body map[string]any) string {
 	body["project"] = w.project
 	request := must(http.NewRequestWithContext(w.ctx, method, w.url+"/kylin/api/"+path, bytes.NewReader(must(json.Marshal(body)))))
 	request.Header = http.Header{"Accept": {"application/vnd.apache.kylin-v4-public+json"}, "Content-Type": {"application/json"}, "Authorization": {w.authorization()}}
@@ -200,4 +214,5 @@ func (w *walk) byHand(method, path string, body map[string]any) {
 	defer reply.Body.Close()
 	text := string(must(io.ReadAll(reply.Body)))
 	expect(strings.Contains(text, `"code":"000"`), "%s %s: %.300s", method, path, text)
+	return text
 }
