@@ -72,6 +72,9 @@ type Action struct {
 	Settings  map[string]string  `json:"settings,omitzero"` // an empty value removes the override
 	Partition kylinapi.Partition `json:"partition,omitzero"`
 
+	Run     int64   `json:"run,omitzero"` // whose action it is, for `undo`
+	Outline Outline `json:"-"`
+
 	Patience time.Duration `json:"-"` // how long it may take effect after a lost reply, if it is known to be slow
 
 	Restores *Definition   `json:"restores,omitzero"`
