@@ -230,10 +230,12 @@ func TestDaemonReloadsAfterTheRunUnderWay(t *testing.T) {
 
 func TestDaemonTakesAModelOfflineBetweenRuns(t *testing.T) {
 	onEdgeNode(t, func(t *testing.T, n *edgeNode) {
+		failLook := func(kylintest.Look) kylintest.LookFault { return kylintest.LookFails }
+		n.kylin.SetFaults(kylintest.Faults{Look: failLook})
 		n.demand()
 		n.start("[schedule]\ncron = 0 * * * *\n[models]\nrefresh_after = 50m\nstale_after = 100m")
 		n.until("01-01 06:30")
-		n.kylin.SetFaults(kylintest.Faults{FailBuild: func(kylintest.Build) bool { return true }})
+		n.kylin.SetFaults(kylintest.Faults{Look: failLook, FailBuild: func(kylintest.Build) bool { return true }})
 		n.until("01-01 07:39")
 		n.wantOnline(true)
 		n.until("01-01 07:41")

@@ -88,13 +88,14 @@ func TestAnIndexThatCannotBeBuiltDoesNotLetTheOthersGoStale(t *testing.T) {
 		s.ask(byCity)
 		failedRuns := 0
 		for range 10 {
+			s.sales.Load("DW.ORDERS", 100)
 			time.Sleep(aDay)
 			if run, _ := s.agent().Run(s.Context(), ""); run.Failed() {
 				failedRuns++
 			}
 			s.wantModel(byRegion, ownModel)
 		}
-		if failedRuns != 6 { // the refresh that carried it, three builds, and two after backing off
+		if failedRuns != 5 { // three builds, and two after backing off
 			s.Errorf("%d runs failed", failedRuns)
 		}
 	})
@@ -115,7 +116,7 @@ func TestAModelThatIsTooSlowToReadStopsNoRefresh(t *testing.T) {
 			}
 			return kylintest.NoFault
 		}})
-		time.Sleep(aDay)
+		s.sales.Load("DW.ORDERS", 100)
 		s.runFails("SALES cannot be read")
 		s.wantJobs("BUILD:FINISHED REFRESH:FINISHED")
 	})
@@ -126,9 +127,10 @@ func TestTheDeadlineLeavesAJobThatEvenALostLedgerAdopts(t *testing.T) {
 		s.settings.Build.Deadline, s.settings.Build.Priority, s.settings.Build.YarnQueue = time.Minute, 1, "night"
 		s.ask(byRegion)
 		s.runFails("deadline")
-		s.settings.Build.Deadline, s.settings.State.Dir = time.Hour, s.TempDir()
+		s.settings.Build.Deadline = time.Hour
+		s.must(os.RemoveAll(s.settings.State.Dir))
 		s.run()
-		s.wantJobs("BUILD:FINISHED")
+		s.wantJobs("BUILD:FINISHED REFRESH:FINISHED") // nothing tells what the first one read
 		s.wantReason(byRegion, reason.Accelerated)
 		if job := s.sales.Jobs()[0]; job.Priority != 1 || job.YarnQueue != "night" || !job.NamedIndexes {
 			s.Errorf("got %+v", job)
@@ -194,7 +196,7 @@ func TestADryRunChangesNothing(t *testing.T) {
 		if now := s.kylin.Stats(); now.Writes != stats.Writes || now.ByRoute["POST /query"] != stats.ByRoute["POST /query"] || !bytes.Equal(before, after) {
 			s.Error("something changed")
 		}
-		for _, want := range []string{"would take offline", "would create", "would refresh"} {
+		for _, want := range []string{"would take offline", "would create", "would also look at the sources of 1 model"} {
 			if !strings.Contains(text, want) {
 				s.Errorf("%q is not in\n%s", want, text)
 			}

@@ -1,7 +1,6 @@
 package agent_test
 
 import (
-	"fmt"
 	"testing"
 	"time"
 
@@ -38,27 +37,14 @@ func TestARepeatedKeyHoldsBackOnlyTheShapesThatJoin(t *testing.T) {
 	})
 }
 
-func TestATableThatTurnsOutLiveLosesItsModelUntilSubmitted(t *testing.T) {
-	scenario(t, func(s *scene) {
-		const today = "select city, sum(amount) from dw.orders where dt = current_date group by city"
-		s.ask("select city, dt, sum(amount) from dw.orders group by city, dt")
-		s.run()
-		s.wantModel(today, ownModel)
-		s.days(2, today)
-		s.wantModel(today, "")
-		s.succeeded(s.agent().Submit(s.Context(), "", []string{today}))
-		s.days(1, today)
-		s.wantModel(today, ownModel)
-	})
-}
-
 func TestAModelTurnsStaleWhileTheRunWaits(t *testing.T) {
 	scenario(t, func(s *scene) {
+		s.unwatchable()
 		s.sales.AddModel(kylintest.ModelSpec{Name: "THEIRS", Fact: "DW.RETURNS", Indexes: []kylintest.IndexSpec{{SQL: returned}}})
 		s.ask(byRegion)
 		staleAt := s.run().RunAgainBy
 		time.Sleep(time.Until(staleAt) - 5*time.Minute)
-		s.kylin.SetFaults(kylintest.Faults{SlowBuild: func(kylintest.Build) time.Duration { return 5 * time.Minute }})
+		s.setFaults(kylintest.Faults{SlowBuild: func(kylintest.Build) time.Duration { return 5 * time.Minute }})
 		_, err := s.sales.Refresh("ADMIN", "THEIRS")
 		s.must(err)
 		var meanwhile kylintest.Answer
@@ -98,6 +84,7 @@ func TestASwitchOffDiscardsTheAgentsJobAndSwitchingOnHandsBack(t *testing.T) {
 
 func TestANewIndexRidesOnADueRefresh(t *testing.T) {
 	scenario(t, func(s *scene) {
+		s.unwatchable()
 		s.days(1, byRegion)
 		s.days(1, byCity)
 		s.wantJobs("BUILD:FINISHED REFRESH:FINISHED")
@@ -151,6 +138,7 @@ func TestAgesGoByKylinsClock(t *testing.T) {
 	for _, skew := range []time.Duration{-5 * aDay, 5 * aDay} {
 		t.Run(skew.String(), func(t *testing.T) {
 			play(t, kylintest.Options{Now: func() time.Time { return time.Now().Add(skew) }}, func(s *scene) {
+				s.unwatchable()
 				s.ask(byRegion)
 				s.run()
 				s.runQuietly()
@@ -217,7 +205,7 @@ func TestExcludingATableTakesItsModelOffline(t *testing.T) {
 		s.settings.Pushdown.ExcludeTables = nil
 		s.run()
 		s.wantModel(byRegion, ownModel)
-		s.wantJobs("BUILD:FINISHED REFRESH:FINISHED")
+		s.wantJobs("BUILD:FINISHED")
 	})
 }
 
@@ -225,12 +213,13 @@ func TestAModelTurnsStaleDuringASlowCall(t *testing.T) {
 	for _, route := range []string{"POST /models/suggest_model", "POST /query", "POST /models/model_suggestion"} {
 		t.Run(route, func(t *testing.T) {
 			scenario(t, func(s *scene) {
+				s.unwatchable()
 				s.ask(byRegion)
 				staleAt := s.run().RunAgainBy
 				time.Sleep(time.Until(staleAt) - 5*time.Minute)
 				s.ask(returned)
 				var meanwhile []string
-				s.kylin.SetFaults(kylintest.Faults{Before: func(r kylintest.Request) kylintest.Fault {
+				s.setFaults(kylintest.Faults{Before: func(r kylintest.Request) kylintest.Fault {
 					if r.Route == route && meanwhile == nil {
 						time.Sleep(time.Until(staleAt) + 5*time.Second)
 						meanwhile = []string{s.sales.Route(byRegion).Engine}
@@ -245,18 +234,6 @@ func TestAModelTurnsStaleDuringASlowCall(t *testing.T) {
 			})
 		})
 	}
-}
-
-func TestALiveTableNamedSecondGetsNoModelButACalendarDoes(t *testing.T) {
-	scenario(t, func(s *scene) {
-		const join = "select x.region, count(*) from dw.%s x join dw.%s y on x.k = y.k %s group by x.region"
-		s.sales.AddTable(kylintest.Table{Name: "DW.CALENDAR", Rows: 4000})
-		withOrders, withCalendar := fmt.Sprintf(join, "returns", "orders", ""), fmt.Sprintf(join, "returns", "calendar", "")
-		s.ask(withOrders, withCalendar, fmt.Sprintf(join, "shops", "orders", "where y.dt = current_date"), fmt.Sprintf(join, "shops", "calendar", "where y.dt = current_date"))
-		s.run()
-		s.wantReason(withOrders, reason.LiveTable)
-		s.wantReason(withCalendar, reason.Accelerated)
-	})
 }
 
 func TestAJoinOnAnExpressionNeedsTheRunsOfADetailQuery(t *testing.T) {

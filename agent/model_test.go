@@ -1,6 +1,7 @@
 package agent_test
 
 import (
+	"bytes"
 	"strings"
 	"testing"
 	"time"
@@ -64,6 +65,11 @@ func TestShapesThatStayRefusedDoNotStarveOthers(t *testing.T) {
 
 func TestSizeIsScaledUpByACount(t *testing.T) {
 	scenario(t, func(s *scene) {
+		counts := 0
+		s.kylin.SetFaults(kylintest.Faults{After: func(r kylintest.Request) kylintest.Fault {
+			counts += bytes.Count(r.Body, []byte("SELECT COUNT(*) FROM"))
+			return kylintest.NoFault
+		}})
 		s.settings.Pushdown.MaxSourceSize = 60e6 // queries read 25 MB of 100
 		s.ask(byRegion)
 		s.run()
@@ -71,7 +77,7 @@ func TestSizeIsScaledUpByACount(t *testing.T) {
 		s.settings.Pushdown.MaxSourceSize = 200e6
 		s.run()
 		s.wantModel(byRegion, ownModel)
-		if counts := s.kylin.Stats().ByRoute["POST /query"]; counts != 1 {
+		if counts != 1 {
 			s.Errorf("the table was counted %d times", counts)
 		}
 	})
@@ -88,14 +94,14 @@ func TestARecommendationDoesNotGetRoundTheSizeLimit(t *testing.T) {
 	})
 }
 
-func TestACountThatTimesOutMeansTooLarge(t *testing.T) {
+func TestACountThatTimesOutIsNotRepeatedUntilRetry(t *testing.T) {
 	scenario(t, func(s *scene) {
 		s.ask(byRegion)
 		s.kylin.SetFaults(kylintest.Faults{TimeOutQuery: func(string) bool { return true }})
 		s.run()
 		s.kylin.SetFaults(kylintest.Faults{})
 		s.runQuietly()
-		s.wantReason(byRegion, reason.TooLarge)
+		s.wantReason(byRegion, reason.ProbeFailed)
 		_, err := s.agent().Retry(s.Context(), "", idOf(byRegion))
 		s.must(err)
 		s.run()
@@ -246,7 +252,7 @@ func TestVerifyingWithoutDetectionIsNoRead(t *testing.T) {
 		s.days(1)
 		inventories, err := s.agent().Inventories(s.Context(), "")
 		s.must(err)
-		if x := inventories[0].Indexes[0]; x.Usage != 1 || !x.LastRead.IsZero() || s.shape(byRegion).Hits != 0 {
+		if x := inventories[0].Indexes[0]; x.Usage != 2 /* and one to compare its rows */ || !x.LastRead.IsZero() || s.shape(byRegion).Hits != 0 {
 			s.Errorf("got %+v", x)
 		}
 	})

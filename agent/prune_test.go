@@ -43,8 +43,9 @@ func TestAnUnreadModelIsBackedUpRetiredAndMadeAgainOnDemand(t *testing.T) {
 
 func TestAModelThatCostsMoreThanItSavesGoesAndStaysAway(t *testing.T) {
 	scenario(t, func(s *scene) {
+		s.unwatchable()
 		s.settings.Optimize.UnusedAfter = 5 * aDay
-		s.kylin.SetFaults(kylintest.Faults{SlowBuild: func(kylintest.Build) time.Duration { return 5 * time.Minute }})
+		s.setFaults(kylintest.Faults{SlowBuild: func(kylintest.Build) time.Duration { return 5 * time.Minute }})
 		s.days(15, byRegion)
 		s.wantReason(byRegion, reason.CostsMore)
 		s.wantModel(byRegion, "")

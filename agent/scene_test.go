@@ -37,6 +37,7 @@ type scene struct {
 	sales    *kylintest.Project
 	settings config.Settings
 	log      bytes.Buffer
+	blind    bool
 }
 
 func play(t *testing.T, options kylintest.Options, test func(*scene)) {
@@ -64,6 +65,19 @@ func (s *scene) addProject(name string) *kylintest.Project {
 	}
 	s.settings.Connection.Projects = append(s.settings.Connection.Projects, name)
 	return p
+}
+
+// unwatchable makes every look fail, so that models go by age.
+func (s *scene) unwatchable() {
+	s.blind = true
+	s.setFaults(kylintest.Faults{})
+}
+
+func (s *scene) setFaults(f kylintest.Faults) {
+	if s.blind {
+		f.Look = func(kylintest.Look) kylintest.LookFault { return kylintest.LookFails }
+	}
+	s.kylin.SetFaults(f)
 }
 
 func (s *scene) agent() *agent.Agent {

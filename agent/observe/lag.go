@@ -4,6 +4,7 @@ import (
 	"context"
 	"time"
 
+	"github.com/kylin-autopilot/kylin-autopilot/agent/fault"
 	"github.com/kylin-autopilot/kylin-autopilot/agent/state"
 	"github.com/kylin-autopilot/kylin-autopilot/kylinapi"
 )
@@ -25,13 +26,21 @@ func current[T any](ctx context.Context, o *Observer, read func() (T, error), ve
 	}
 }
 
-// caughtUp reads again, one by one, whatever was read side by side from a node that lags.
-func (o *Observer) caughtUp(ctx context.Context, m *state.Model, d details, read func() (details, error)) (details, error) {
-	versions := func(d details) map[string]uint64 { return state.DetailVersions(m.ID, d.segments, d.indexes) }
-	if o.Store.SeeVersions(versions(d)) {
-		return d, nil
+// caughtUp takes the result of a read that ran beside others. If that came from a node that lags, it reads again.
+// Such a node refuses to show a model that it has yet to learn of.
+func (o *Observer) caughtUp(ctx context.Context, m *state.Model, d details, err error, read func() (details, error)) (details, error) {
+	for {
+		switch {
+		case err == nil && !o.Store.Behind(m, d.segments) && o.Store.SeeVersions(state.DetailVersions(m, d.segments, d.indexes)):
+			return d, nil
+		case err != nil && (!fault.Refused(err) || !m.Own() || o.Store.Now().Sub(m.Record.FirstSeen) >= state.Lag):
+			return d, err
+		}
+		if err := o.Clock.Sleep(ctx, lagPoll); err != nil {
+			return d, err
+		}
+		d, err = read()
 	}
-	return current(ctx, o, read, versions)
 }
 
 // ModelAfter is [Observer.Model] once the model shows the work of a job that has finished.

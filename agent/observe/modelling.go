@@ -3,9 +3,11 @@ package observe
 import (
 	"context"
 	"fmt"
+	"slices"
 
 	"github.com/kylin-autopilot/kylin-autopilot/agent/fault"
 	"github.com/kylin-autopilot/kylin-autopilot/agent/parallel"
+	"github.com/kylin-autopilot/kylin-autopilot/agent/state"
 	"github.com/kylin-autopilot/kylin-autopilot/kylinapi"
 )
 
@@ -30,9 +32,39 @@ type Route struct {
 	Ran bool // the query was run to find out, so it may have failed for some other reason
 }
 
-// Routes never causes a pushdown. Detection runs nothing; where it is missing or fails, a query that may
-// use only an index takes its place.
+// Routes is [Observer.RoutesNow], but it asks again about a miss, or a hit on an index that is gone, for as long as
+// the node may have yet to see a change.
 func (o *Observer) Routes(ctx context.Context, sqls []string) ([]Route, error) {
+	routes, err := o.RoutesNow(ctx, sqls)
+	gone := func(hit kylinapi.Hit) bool {
+		m := o.Store.Model(hit.ModelID)
+		return m != nil && len(m.Record.Indexes) > 0 && m.Record.Indexes[hit.Index].Idle.IsZero()
+	}
+	for err == nil && o.Store.JustChanged() {
+		var doubtful []int
+		var again []string
+		for i, route := range routes {
+			if len(route.Hits) == 0 || slices.ContainsFunc(route.Hits, gone) {
+				doubtful, again = append(doubtful, i), append(again, sqls[i])
+			}
+		}
+		if len(doubtful) == 0 {
+			break
+		}
+		var later []Route
+		if err = o.Store.Sleep(ctx, o.Clock, state.Lag/4); err == nil {
+			later, err = o.RoutesNow(ctx, again)
+		}
+		for n, route := range later {
+			routes[doubtful[n]] = route
+		}
+	}
+	return routes, err
+}
+
+// RoutesNow never causes a pushdown. Detection runs nothing; where it is missing or fails, a query that may
+// use only an index takes its place.
+func (o *Observer) RoutesNow(ctx context.Context, sqls []string) ([]Route, error) {
 	routes, err := slowly(ctx, o, func(api Reader) ([]Route, error) {
 		routes := make([]Route, len(sqls))
 		return routes, parallel.Each(ctx, sqls, func(ctx context.Context, i int, sql string) error {

@@ -65,13 +65,11 @@ func (o *Observer) Segments(ctx context.Context, models ...*state.Model) error {
 		return nil
 	})
 	for i, m := range models {
-		d := details{segments: segments[i]}
-		if errs[i] == nil {
-			d, errs[i] = o.caughtUp(ctx, m, d, func() (d details, err error) {
-				d.segments, err = kylinapi.Collect(o.api().Segments(ctx, m.ID))
-				return d, err
-			})
-		}
+		var d details
+		d, errs[i] = o.caughtUp(ctx, m, details{segments: segments[i]}, errs[i], func() (d details, err error) {
+			d.segments, err = kylinapi.Collect(o.api().Segments(ctx, m.ID))
+			return d, err
+		})
 		if errs[i] == nil {
 			o.Store.SeeSegments(m.ID, d.segments)
 		}
@@ -92,23 +90,24 @@ func (o *Observer) NewIndexes(ctx context.Context, id string) ([]state.Index, er
 	if err := o.Models(ctx, id); err != nil {
 		return nil, err
 	}
+	if m := o.Store.Model(id); m != nil && m.Hidden && o.Store.Unsettled(state.Action{Model: m.Ref()}) { // no new index would show
+		return nil, errors.New("its indexes cannot be read")
+	}
 	return o.Details(ctx, id)
 }
 
 // Details reads the segments and indexes of models that have just been listed. It returns the indexes that are new to the ledger.
 func (o *Observer) Details(ctx context.Context, ids ...string) (added []state.Index, err error) {
 	models := slices.DeleteFunc(o.Store.Facts().Readable(), func(m *state.Model) bool { return !slices.Contains(ids, m.ID) })
-	read := make([]details, len(models))
-	err = parallel.Each(ctx, models, func(ctx context.Context, i int, m *state.Model) (err error) {
-		read[i], err = o.readDetails(ctx, m, true, true)
-		return err
+	read, errs := make([]details, len(models)), make([]error, len(models))
+	_ = parallel.Each(ctx, models, func(ctx context.Context, i int, m *state.Model) error {
+		read[i], errs[i] = o.readDetails(ctx, m, true, true)
+		return nil
 	})
-	if err == nil {
-		err = o.loadDropped()
-	}
+	err = o.loadDropped()
 	for i := 0; err == nil && i < len(models); i++ {
 		m := models[i]
-		if read[i], err = o.caughtUp(ctx, m, read[i], func() (details, error) { return o.readDetails(ctx, m, true, true) }); err == nil {
+		if read[i], err = o.caughtUp(ctx, m, read[i], errs[i], func() (details, error) { return o.readDetails(ctx, m, true, true) }); err == nil {
 			o.Store.SeeSegments(m.ID, read[i].segments)
 			added = append(added, o.Store.SeeIndexes(m.ID, read[i].indexes, o.dropped)...)
 		}
@@ -137,9 +136,7 @@ func (o *Observer) Survey(ctx context.Context) (hidden map[string]error, err err
 	hidden = map[string]error{}
 	for i, m := range models {
 		recommended := read[i].recommended
-		if errs[i] == nil {
-			read[i], errs[i] = o.caughtUp(ctx, m, read[i], func() (details, error) { return o.readDetails(ctx, m, true, false) })
-		}
+		read[i], errs[i] = o.caughtUp(ctx, m, read[i], errs[i], func() (details, error) { return o.readDetails(ctx, m, true, false) })
 		if errs[i] == nil && o.Store.Unsettled(state.Action{Model: m.Ref()}) { // its new indexes would pass for a person's
 			errs[i] = errors.New("a write to it has yet to be confirmed")
 		}

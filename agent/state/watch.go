@@ -110,7 +110,7 @@ func (r *ModelRecord) confirm(s *SegmentRecord) {
 		s.Held = r.spoil(s.Days, s.Held)
 	}
 	s.Changes, s.Doubtful = r.Watch.Compare(s.Days, *s.Held)
-	if !looked.After(s.Ended) {
+	if looked.Before(s.Ended) {
 		return
 	}
 	s.Ended = time.Time{}

@@ -84,7 +84,7 @@ func (s *Compare) check(ctx context.Context, shape workload.Shape) error {
 	if !known.Exists() && look.From(s.Store.Facts()).LeftToCompare() <= min(shape.Before(), time.Minute) {
 		return nil
 	}
-	route, hits, err := s.ourHits(ctx, shape)
+	route, hits, err := s.ourHits(ctx, shape, s.Kylin.RoutesNow)
 	switch {
 	case err != nil:
 		return err
@@ -110,8 +110,8 @@ func (s *Compare) check(ctx context.Context, shape workload.Shape) error {
 }
 
 // ourHits finds which of the agent's indexes answer a shape.
-func (s *Compare) ourHits(ctx context.Context, shape workload.Shape) (observe.Route, []kylinapi.Hit, error) {
-	routes, err := s.Kylin.Routes(ctx, []string{sqlshape.Runnable(shape.Sample)})
+func (s *Compare) ourHits(ctx context.Context, shape workload.Shape, ask func(context.Context, []string) ([]observe.Route, error)) (observe.Route, []kylinapi.Hit, error) {
+	routes, err := ask(ctx, []string{sqlshape.Runnable(shape.Sample)})
 	if err != nil || routes[0].Pushdown {
 		return observe.Route{}, nil, err
 	}

@@ -7,6 +7,7 @@ import (
 	"github.com/kylin-autopilot/kylin-autopilot/agent/execute"
 	"github.com/kylin-autopilot/kylin-autopilot/agent/fault"
 	"github.com/kylin-autopilot/kylin-autopilot/agent/guard"
+	"github.com/kylin-autopilot/kylin-autopilot/agent/human"
 	"github.com/kylin-autopilot/kylin-autopilot/agent/plan"
 	"github.com/kylin-autopilot/kylin-autopilot/agent/plan/look"
 	"github.com/kylin-autopilot/kylin-autopilot/agent/state"
@@ -32,6 +33,9 @@ func (s Look) Run(ctx context.Context) error {
 		}
 	}
 	if s.DryRun {
+		if followed := len(slices.DeleteFunc(planner.Readable(), func(m *state.Model) bool { return !m.Own() })); followed > 0 {
+			s.Report.Notice("A real run would also look at the sources of " + human.Count(followed, "model") + ", and rebuild what has changed.")
+		}
 		return nil
 	}
 	s.progress("looking at the sources")

@@ -25,7 +25,7 @@ func (s *Compare) stop(ctx context.Context, shape workload.Shape, cause state.Ca
 	var model state.Ref
 	var bans []state.Ban
 	for range maxStopped {
-		_, hits, err := s.ourHits(ctx, shape)
+		_, hits, err := s.ourHits(ctx, shape, s.Kylin.Routes)
 		if err != nil {
 			return err
 		}
