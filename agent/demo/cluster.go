@@ -17,6 +17,10 @@ const (
 	password    = "simulated-only"
 	modeller    = "finance_etl" // owns the models that exist already
 
+	largeTable = "DW.TILL_LINES" // too large for one job
+	liveTable  = "DW.WEB_EVENTS" // loaded all day
+	lateTable  = "DW.STOCK"      // some of its files come days late
+
 	day = 24 * time.Hour
 )
 
@@ -33,7 +37,7 @@ var tables = []kylintest.Table{
 	{Name: "DW.PRODUCTS", Rows: 48_000, Columns: []kylintest.Column{
 		column("PRODUCT_ID", "varchar(12)", 48_000), column("CATEGORY", "varchar(32)", 24), column("BRAND", "varchar(64)", 850),
 	}},
-	{Name: "DW.STOCK", Rows: 150e6, Bytes: 18 << 30, Columns: []kylintest.Column{
+	{Name: lateTable, Rows: 150e6, Bytes: 18 << 30, PartitionColumn: "STOCK_DATE", Columns: []kylintest.Column{
 		column("STOCK_DATE", "date", 400), column("WAREHOUSE", "varchar(32)", 14), column("PRODUCT_ID", "integer", 48_000),
 		column("ON_HAND", "integer", 5000),
 	}},
@@ -49,10 +53,16 @@ var tables = []kylintest.Table{
 		column("INVOICE_DATE", "date", 1100), column("SUPPLIER", "varchar(64)", 2300), column("CURRENCY", "varchar(3)", 11),
 		column("STATUS", "varchar(16)", 5), column("TOTAL", "decimal(14,2)", 700_000), column("TAX", "decimal(14,2)", 200_000),
 	}},
-	{Name: "DW.WEB_EVENTS", Rows: 90e6, Bytes: 9 << 30, PartitionColumn: "EVENT_DATE", Columns: []kylintest.Column{
-		column("EVENT_DATE", "date", 30), column("PAGE", "varchar(256)", 5200), column("DEVICE", "varchar(16)", 3),
+	{Name: liveTable, Rows: 90e6, Bytes: 9 << 30, PartitionColumn: "EVENT_DATE", Columns: []kylintest.Column{
+		column("EVENT_DATE", "date", 120), column("PAGE", "varchar(256)", 5200), column("DEVICE", "varchar(16)", 3),
+	}},
+	{Name: largeTable, Rows: 9e9, Bytes: 1200 << 30, PartitionColumn: "SALE_DATE", Columns: []kylintest.Column{
+		column("SALE_DATE", "date", 1100), column("STORE_ID", "integer", 640), column("TILL", "integer", 24), column("AMOUNT", "decimal(12,2)", 90_000),
 	}},
 }
+
+// daysOfRows has the tables with a partition for each day. The others are in one piece.
+var daysOfRows = map[string]int{lateTable: 400, liveTable: 120, largeTable: 1100}
 
 func column(name, sqlType string, cardinality int64) kylintest.Column {
 	return kylintest.Column{Name: name, Type: sqlType, Cardinality: cardinality}
@@ -73,8 +83,13 @@ func newCluster(now func() time.Time, speed time.Duration) *cluster {
 	c.Grant(account, kylintest.Admin)
 	for _, table := range tables {
 		table.Sampled = true
+		if days := daysOfRows[table.Name]; days > 0 {
+			today := now().UTC().Truncate(day)
+			table.Partitions = kylintest.Range{From: today.AddDate(0, 0, -days), To: today}
+		}
 		c.AddTable(table)
 	}
+	c.loadDay(liveTable, now())
 	loaded := now().Add(-day)
 	c.AddModel(kylintest.ModelSpec{Name: "RETURNS", Owner: modeller, Fact: "DW.RETURNS", Loaded: loaded, Indexes: []kylintest.IndexSpec{
 		{Origin: kylintest.Custom, Dimensions: []string{"RETURNS.REASON", "RETURNS.RETURNED_AT"}, Measures: []string{"SUM(RETURNS.REFUND)"}, Usage: 310},
@@ -102,17 +117,31 @@ func pushdownTime(sql string, read []kylintest.Table) time.Duration {
 
 // buildStages has the flat table grow with the fact table and its joins, and the last stage with the indexes.
 func buildStages(b kylintest.Build, speed time.Duration) []kylintest.Stage {
-	scan := time.Minute + time.Duration(b.Tables[0].Bytes>>20)*5*time.Millisecond
+	bytes := b.Tables[0].Bytes
+	if days := int64(daysOfRows[b.Tables[0].Name]); days > 0 {
+		bytes = bytes / days * int64(b.Days)
+	}
+	scan := time.Minute + time.Duration(bytes>>20)*5*time.Millisecond
 	stages := kylintest.Stages((scan+scan*time.Duration(len(b.Tables)-1)/2)/speed, scan/20/speed)(b)
 	stages[0].Duration += 2 * time.Minute / speed // Spark's start-up
 	return stages
 }
 
+// loadDay adds a file to one day's partition.
+func (c *cluster) loadDay(table string, at time.Time) {
+	c.Append(table, c.PartitionOf(table, at.UTC()), 0)
+}
+
 // loadNightly adds a day's rows to the tables, and has the owner of the two models load them.
-func (c *cluster) loadNightly() error {
+func (c *cluster) loadNightly(now time.Time) error {
 	for _, table := range tables {
-		c.Load(table.Name, table.Rows/500)
+		if daysOfRows[table.Name] > 0 {
+			c.loadDay(table.Name, now.Add(-day))
+		} else {
+			c.Load(table.Name, table.Rows/500)
+		}
 	}
+	c.loadDay(liveTable, now)
 	for _, model := range []string{"INVOICES", "RETURNS"} {
 		if _, err := c.Refresh(modeller, model); err != nil {
 			return fmt.Errorf("the simulated nightly load: %w", err)

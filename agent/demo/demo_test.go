@@ -12,6 +12,7 @@ import (
 	"github.com/kylin-autopilot/kylin-autopilot/agent/advise"
 	"github.com/kylin-autopilot/kylin-autopilot/agent/config"
 	"github.com/kylin-autopilot/kylin-autopilot/agent/reason"
+	"github.com/kylin-autopilot/kylin-autopilot/agent/view/report"
 )
 
 // leavesNothing gives the test a temporary folder that must be empty at its end.
@@ -36,12 +37,15 @@ func TestFirstDay(t *testing.T) {
 	for _, g := range d.Projects[0].Groups {
 		shapes[g.Reason] += g.Shapes
 	}
-	want := map[reason.Reason]int{reason.Accelerated: 12, reason.NeedsTrust: 1, reason.LiveTable: 1, reason.TableNotLoaded: 1, reason.TooFewRuns: 1}
+	want := map[reason.Reason]int{reason.Accelerated: 14, reason.NeedsTrust: 1, reason.LiveTable: 1, reason.TableNotLoaded: 1, reason.TooFewRuns: 1}
 	if !maps.Equal(shapes, want) {
 		t.Errorf("shapes by reason: %v, want %v", shapes, want)
 	}
 	if d.Waited <= 0 || d.After <= 0 || d.After > d.Before/10 {
 		t.Errorf("waited %vs, and the queries went from %vs to %vs", d.Waited, d.Before, d.After)
+	}
+	if d.Large.Count(report.Unbuilt) == 0 || d.Large.Count(report.Built) == 0 || d.Live.Count(report.Live) == 0 || d.Live.Count(report.Built) == 0 {
+		t.Errorf("the large table has %v, and the live one %v", d.Large.Segments, d.Live.Segments)
 	}
 	kinds := map[advise.Kind]bool{}
 	for _, f := range d.Advice {
@@ -76,7 +80,7 @@ func TestServedSettingsWork(t *testing.T) {
 			return err
 		}
 		run, err := a.Run(ctx, "")
-		if err == nil && (run.Failed() || run.Projects[0].Shapes != 16 || run.Projects[0].PushdownTime.Duration() < time.Hour) {
+		if err == nil && (run.Failed() || run.Projects[0].Shapes != 18 || run.Projects[0].PushdownTime.Duration() < time.Hour) {
 			t.Errorf("a dry run:\n%s", run.Text())
 		}
 		return err

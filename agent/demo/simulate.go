@@ -47,7 +47,7 @@ func (s *simulation) dawn(number int) time.Duration {
 
 // run is the agent's daily run, which finds the nightly load still under way.
 func (s *simulation) run(ctx context.Context) (summary.Run, error) {
-	if err := s.loadNightly(); err != nil {
+	if err := s.loadNightly(s.clock.Now()); err != nil {
 		return summary.Run{}, err
 	}
 	run, err := s.agent.Run(ctx, "")

@@ -51,7 +51,8 @@ func TestEveryReasonIsGivenSomewhere(t *testing.T) {
 		t.Fatalf("found %d of %d reasons, %d distinct: %v", len(names), len(All()), len(entries)-1, err)
 	}
 	for _, name := range names {
-		if !strings.Contains(code.String(), "reason."+name[1]) {
+		// Only released journals have NoSnapshots.
+		if name[1] != "NoSnapshots" && !strings.Contains(code.String(), "reason."+name[1]) {
 			t.Errorf("nothing gives the reason %s", name[1])
 		}
 	}

@@ -48,6 +48,10 @@ func setUpScene(env *testscript.Env) error {
 
 func (s *scene) now() time.Time { return time.Now().Add(time.Duration(s.skipped.Load())) }
 
+func (s *scene) daysAgo(n int) time.Time {
+	return s.now().UTC().Truncate(24*time.Hour).AddDate(0, 0, -n)
+}
+
 func (s *scene) start(enterprise bool) (err error) {
 	s.kylin = kylintest.New(kylintest.Options{Now: s.now, Enterprise: enterprise, Costs: kylintest.Costs{Build: kylintest.Stages(0, 0)}})
 	s.kylin.SetUser(kylintest.User{Name: sceneAccount, Password: scenePassword})
@@ -80,6 +84,8 @@ func (s *scene) start(enterprise bool) (err error) {
 //	table FILE        add a kylintest.Table, given as JSON
 //	model FILE        add a person's model, a kylintest.ModelSpec given as JSON
 //	ask N SQL         have a person run a query N times, and set $QUERY_ID and $SHAPE
+//	daily TABLE       add a table that is partitioned by DT, with rows on each of the 20 days before today
+//	load TABLE N      add a file to its partition of N days ago
 //	builds fail|work  decide the fate of builds
 //	route SQL         print the engine, and the model if any, that would answer a query
 //	show              print the counts of writes and refused logins, and the models with their indexes
@@ -108,6 +114,11 @@ func (s *scene) command(ts *testscript.TestScript, args []string) {
 		s.project.AddModel(decode[kylintest.ModelSpec](ts, arg))
 	case "ask":
 		s.ask(ts, number(ts, args[1]), arg)
+	case "daily":
+		s.project.AddTable(kylintest.Table{Name: arg, PartitionColumn: "DT", Partitions: kylintest.Range{From: s.daysAgo(20), To: s.daysAgo(0)},
+			Columns: []kylintest.Column{{Name: "DT", Type: "date"}, {Name: "SHOP"}, {Name: "AMOUNT", Type: "integer"}}})
+	case "load":
+		s.project.Append(args[1], s.project.PartitionOf(args[1], s.daysAgo(number(ts, arg))), 0)
 	case "builds":
 		s.kylin.SetFaults(kylintest.Faults{FailBuild: func(kylintest.Build) bool { return arg == "fail" }})
 	case "route":

@@ -54,17 +54,25 @@ type Shape struct {
 	ID  sqlshape.ID `json:"shape"`
 	SQL string      `json:"sql"` // masked
 	state.Cause
-	Model     string          `json:"model,omitzero"`
-	Index     int64           `json:"index,omitzero"`
-	Submitted bool            `json:"submitted,omitzero"`
-	Verified  time.Time       `json:"verified,omitzero"`
-	Pushdowns int64           `json:"pushdown_queries"`
-	Time      summary.Seconds `json:"pushdown_seconds"`
-	First     time.Time       `json:"first_pushdown,omitzero"`
-	Last      time.Time       `json:"last_pushdown,omitzero"`
-	Before    summary.Seconds `json:"mean_pushdown_seconds"`
-	Hits      int64           `json:"hits"`
-	After     summary.Seconds `json:"mean_hit_seconds,omitzero"`
+	Model      string          `json:"model,omitzero"`
+	Index      int64           `json:"index,omitzero"`
+	Submitted  bool            `json:"submitted,omitzero"`
+	Verified   time.Time       `json:"verified,omitzero"`
+	Comparison Comparison      `json:"comparison,omitzero"`
+	Pushdowns  int64           `json:"pushdown_queries"`
+	Time       summary.Seconds `json:"pushdown_seconds"`
+	First      time.Time       `json:"first_pushdown,omitzero"`
+	Last       time.Time       `json:"last_pushdown,omitzero"`
+	Before     summary.Seconds `json:"mean_pushdown_seconds"`
+	Hits       int64           `json:"hits"`
+	After      summary.Seconds `json:"mean_hit_seconds,omitzero"`
+}
+
+// Comparison is how a shape's rows from an index compared with those from pushdown.
+type Comparison struct {
+	Outcome string    `json:"outcome,omitzero"`
+	At      time.Time `json:"at,omitzero"`
+	Note    string    `json:"note,omitzero"`
 }
 
 // Drop is a model's indexes that go on one day, unless they are read.
@@ -161,7 +169,7 @@ func (s source) costliest(total int) (Top[Shape], error) {
 }
 
 func (s source) shape(w workload.Shape) Shape {
-	return Shape{ID: w.ID, SQL: sqlshape.Mask(w.Sample), Cause: s.present(state.Cause{Reason: w.Reason, Detail: w.Detail}, w.ModelID),
+	return Shape{ID: w.ID, SQL: s.names.Mask(w.Sample), Comparison: Comparison(w.Comparison), Cause: s.present(state.Cause{Reason: w.Reason, Detail: w.Detail}, w.ModelID),
 		Model: w.Model, Index: w.Index, Submitted: w.Submitted, Verified: w.Verified,
 		Pushdowns: w.Runs, Time: summary.SecondsOf(w.Time), First: w.First, Last: w.Last, Before: summary.SecondsOf(w.Before()),
 		Hits: w.Hits, After: summary.SecondsOf(w.After())}

@@ -13,6 +13,7 @@ import (
 // Model is a model as the agent last saw it.
 type Model struct {
 	Name   string `json:"model"`
+	Table  string `json:"table,omitzero"` // the fact table
 	Own    bool   `json:"own"`
 	Online bool   `json:"online"`
 	Gone   bool   `json:"gone,omitzero"`
@@ -23,7 +24,8 @@ type Model struct {
 	StaleAt time.Time       `json:"stale_at,omitzero"` // when one of the agent's must go offline
 	Indexes int             `json:"indexes"`
 	Storage int64           `json:"bytes"`
-	Payback *Payback        `json:"payback,omitzero"` // with the project's History
+	Following
+	Payback *Payback `json:"payback,omitzero"` // with the project's History
 }
 
 // Payback sets what a model gave against what the agent spent on it.
@@ -35,11 +37,12 @@ type Payback struct {
 }
 
 func (s source) model(r *state.ModelRecord) Model {
-	m := Model{Name: r.Name, Own: r.Own, Cause: cmp.Or(r.Off(), r.Hold), Gone: r.Gone != ""}
+	m := Model{Name: r.Name, Table: r.Graph.Fact, Own: r.Own, Cause: cmp.Or(r.Off(), r.Hold), Gone: r.Gone != ""}
 	if m.Gone {
 		return m
 	}
 	m.Online, m.Loaded, m.Indexes, m.Storage = r.Online, r.DataTime(), len(r.Indexes), r.Storage
+	m.Following = s.following(r)
 	if !m.Loaded.IsZero() {
 		// Kylin's clock may be a little ahead.
 		m.Age = summary.SecondsOf(max(s.now.Sub(m.Loaded), 0).Truncate(time.Second))

@@ -9,6 +9,7 @@ import (
 
 	"github.com/kylin-autopilot/kylin-autopilot/agent/config"
 	"github.com/kylin-autopilot/kylin-autopilot/agent/ledger"
+	"github.com/kylin-autopilot/kylin-autopilot/agent/plan/look"
 	"github.com/kylin-autopilot/kylin-autopilot/agent/reason"
 	"github.com/kylin-autopilot/kylin-autopilot/agent/sqlshape"
 	"github.com/kylin-autopilot/kylin-autopilot/agent/state"
@@ -52,6 +53,7 @@ func (t *Traffic) add(d workload.Day) {
 type Standing struct {
 	Reason    reason.Reason   `json:"reason"`
 	Shapes    int             `json:"shapes"`
+	SameRows  int             `json:"same_rows"` // of those, the ones that have given the same rows as pushdown
 	Time      summary.Seconds `json:"pushdown_seconds"`
 	Costliest sqlshape.ID     `json:"costliest_shape"` // of the model that has the most
 }
@@ -67,22 +69,31 @@ type Job struct {
 
 // source is a project's part of the ledger.
 type source struct {
-	name     string
-	ledger   ledger.Project
-	settings config.Project
-	records  map[string]*state.ModelRecord
-	jobs     map[string]state.JobRecord
-	now      time.Time
-	since    time.Time
+	name      string
+	ledger    ledger.Project
+	settings  config.Project
+	records   map[string]*state.ModelRecord
+	sources   map[string]state.Source
+	intervals map[string]time.Duration // between looks, by model id
+	names     *sqlshape.Names
+	jobs      map[string]state.JobRecord
+	now       time.Time
+	since     time.Time
 }
 
 func newSource(l *ledger.Ledger, settings config.Settings, name string, now time.Time) (s source, err error) {
 	since := workload.DateOf(now.Add(-min(settings.State.Keep, longestPeriod))).Time() // savings are kept by whole days
 	s = source{name: name, ledger: l.Project(name), settings: settings.For(name), now: now, since: since}
-	if s.records, err = ledger.Models.All(s.ledger); err == nil {
-		s.jobs, err = ledger.Jobs.All(s.ledger)
-	}
-	return s, err
+	var errs [4]error
+	var names map[string][]string
+	s.records, errs[0] = ledger.Models.All(s.ledger)
+	s.jobs, errs[1] = ledger.Jobs.All(s.ledger)
+	s.sources, errs[2] = ledger.Sources.All(s.ledger)
+	names, errs[3] = ledger.Names.All(s.ledger)
+	s.names = new(sqlshape.Names)
+	s.names.Add(names[""]...)
+	s.intervals = look.Intervals(slices.DeleteFunc(s.byName(), func(r *state.ModelRecord) bool { return !watched(r) }), s.settings.Source)
+	return s, cmp.Or(errs[:]...)
 }
 
 func (r *Report) project(from source, runs []summary.Run) (Project, error) {
@@ -114,6 +125,7 @@ func (s source) standing(groups []ledger.Group) []Standing {
 			i, all = len(all), append(all, Standing{Reason: why, Costliest: g.Costliest})
 		}
 		all[i].Shapes, all[i].Time = all[i].Shapes+g.Shapes, all[i].Time+summary.SecondsOf(g.Time)
+		all[i].SameRows += g.Equal
 	}
 	slices.SortStableFunc(all, func(a, b Standing) int { return cmp.Compare(b.Time, a.Time) })
 	return all
@@ -144,12 +156,12 @@ func (p Project) Shapes() (shapes int) {
 	return shapes
 }
 
-// Accelerated counts the shapes that hit an index.
-func (p Project) Accelerated() int {
+// Accelerated sums up the shapes that hit an index.
+func (p Project) Accelerated() Standing {
 	for _, s := range p.Standing {
 		if s.Reason == reason.Accelerated {
-			return s.Shapes
+			return s
 		}
 	}
-	return 0
+	return Standing{}
 }

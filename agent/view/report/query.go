@@ -50,7 +50,7 @@ func StoryOf(settings config.Settings, project string, q kylinapi.Query, now tim
 	}
 	switch uncounted := from.uncounted(q, oversized); {
 	case !story.OnRecord:
-		story.SQL = sqlshape.Mask(q.SQL())
+		story.SQL = from.names.Mask(q.SQL())
 		story.Next = cmp.Or(uncounted, unread(story.Query.At, cmp.Or(cursors[""].From, now.Add(-settings.API.Lookback))))
 		if !q.IndexHit {
 			story.Findings = advise.JoinFindings(sqlshape.Read(q.SQL(), ""), nil)
@@ -72,7 +72,7 @@ func (s source) uncounted(q kylinapi.Query, oversized error) string {
 	case workload.IsProbe(q):
 		return "Nothing: the agent itself sent this query, as a check."
 	case !q.Succeeded:
-		return "The query failed, and only those that succeed are counted. Mend it, or `submit` it if it timed out."
+		return "The query failed, and only those that succeed are counted. Fix it, or `submit` it if it timed out."
 	case q.IndexHit:
 		return "Nothing: it was not pushed down. If it is slow all the same, see `advise`."
 	case q.Engine == "CONSTANTS" || q.Engine == "NATIVE":

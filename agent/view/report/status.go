@@ -8,6 +8,7 @@ import (
 	"github.com/dustin/go-humanize"
 
 	"github.com/kylin-autopilot/kylin-autopilot/agent/human"
+	"github.com/kylin-autopilot/kylin-autopilot/agent/view/summary"
 )
 
 // StatusText is where things stand, for a terminal. What needs attention comes last, where it stays in sight.
@@ -25,7 +26,10 @@ func (r Report) projectText(p Project) string {
 		facts[0][1] = p.LastRun.String()
 	}
 	if p.Shapes() > 0 {
-		facts = append(facts, []string{"Shapes", fmt.Sprintf("%s of %s hit an index", comma(p.Accelerated()), comma(p.Shapes()))})
+		facts = append(facts, []string{"Shapes", fmt.Sprintf("%s of all %s on record hit an index", comma(p.Accelerated().Shapes), comma(p.Shapes()))})
+	}
+	if hit := p.Accelerated(); hit.Shapes > 0 {
+		facts = append(facts, []string{"Rows", summary.Compared(hit.SameRows, hit.Shapes)})
 	}
 	if p.Hits > 0 {
 		facts = append(facts, []string{"Saved", fmt.Sprintf("an estimated %s on %s since %s", total(p.Saved), human.Count(p.Hits, "query"), p.Since)})
@@ -43,7 +47,7 @@ func (r Report) projectText(p Project) string {
 		if !m.Loaded.IsZero() {
 			age = duration(m.Age)
 		}
-		models = append(models, []string{m.Name, m.State(), age, comma(m.Indexes), human.Size(m.Storage), explained(m.Cause)})
+		models = append(models, []string{m.Name, m.State(), age, comma(m.Indexes), human.Size(m.Storage), m.Notes()})
 	}
 	parts := []string{human.Line(p.Name) + "\n" + table("  ", facts)}
 	for _, rows := range [][][]string{reasons, models} {

@@ -105,7 +105,8 @@ Next run  2027-03-11 06:00 UTC (in 18h00m)
 
 sales
   Last run  read 1,200 pushdown queries (2h00m); created ×1, refreshed ×2
-  Shapes    1 of 3 hit an index
+  Shapes    1 of all 3 on record hit an index
+  Rows      Same rows as pushdown: 0 shapes. Hits an index, not compared: 1 shape; ~why SHAPE~ has the cause.
   Saved     an estimated 80h on 5,000 queries since 2027-03-09
   Building  AUTOPILOT_STOCK_1: refresh job j1 is RUNNING, submitted 2027-03-10 11:00 UTC (1h00m ago)
 

@@ -40,6 +40,7 @@ Now       Kylin confirmed that it hits an index (accelerated)
 Demand    3 pushdowns took 3m, from 2027-03-08 12:00 UTC to 2027-03-08 12:00 UTC
 Model     M is online, with data 5h00m old
 Proof     at 2027-03-09 06:12 UTC Kylin confirmed that index 1 answers it
+Rows      hits an index, not compared: its turn has not come yet
 Duration  60s as a pushdown, 200ms from an index (mean of 40 queries)
 
 2027-03-08 12:00 UTC  decided           it needs 2 (too_few_runs)

@@ -49,6 +49,9 @@ func (s Story) facts() (rows [][]string) {
 	if s.Reason == reason.Accelerated {
 		add("Proof", "at %s Kylin confirmed that index %d answers it", human.Time(s.Verified), s.Index)
 	}
+	if text := s.Rows(); text != "" {
+		add("Rows", "%s", text)
+	}
 	if text := s.durations(); text != "" {
 		add("Duration", "%s", text)
 	}

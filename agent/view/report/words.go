@@ -9,6 +9,7 @@ import (
 
 	"github.com/kylin-autopilot/kylin-autopilot/agent/human"
 	"github.com/kylin-autopilot/kylin-autopilot/agent/reason"
+	"github.com/kylin-autopilot/kylin-autopilot/agent/rows"
 	"github.com/kylin-autopilot/kylin-autopilot/agent/state"
 	"github.com/kylin-autopilot/kylin-autopilot/agent/view/summary"
 )
@@ -62,24 +63,24 @@ func (r Report) When(t time.Time) string {
 
 // Runs tells of the last, the present and the next run, as labels and texts.
 func (r Report) Runs() [][]string {
-	rows := [][]string{{"Last run", "none yet"}}
+	lines := [][]string{{"Last run", "none yet"}}
 	if run := r.LastRun; run != nil && run.Outcome == Killed {
-		rows[0][1] = r.When(run.Started) + ", killed"
+		lines[0][1] = r.When(run.Started) + ", killed"
 	} else if run != nil {
-		rows[0][1] = fmt.Sprintf("%s, %s after %s", r.When(run.Started), run.Outcome, human.Duration(run.Ended.Sub(run.Started)))
+		lines[0][1] = fmt.Sprintf("%s, %s after %s", r.When(run.Started), run.Outcome, human.Duration(run.Ended.Sub(run.Started)))
 	}
 	if !r.RunningSince.IsZero() {
-		rows = append(rows, []string{"Running", "since " + r.When(r.RunningSince)})
+		lines = append(lines, []string{"Running", "since " + r.When(r.RunningSince)})
 	}
 	switch {
 	case r.NextRun.After(r.At):
-		return append(rows, []string{"Next run", r.When(r.NextRun)})
+		return append(lines, []string{"Next run", r.When(r.NextRun)})
 	case !r.NextRun.IsZero():
-		return append(rows, []string{"Next run", "due since " + r.When(r.NextRun)})
+		return append(lines, []string{"Next run", "due since " + r.When(r.NextRun)})
 	case !r.RunAgainBy.IsZero():
-		return append(rows, []string{"Next run", "no [schedule] cron; run again by " + r.When(r.RunAgainBy)})
+		return append(lines, []string{"Next run", "no [schedule] cron; run again by " + r.When(r.RunAgainBy)})
 	}
-	return append(rows, []string{"Next run", "no [schedule] cron"})
+	return append(lines, []string{"Next run", "no [schedule] cron"})
 }
 
 func (run ProjectRun) String() string {
@@ -110,3 +111,16 @@ func (e Entry) Verb() string { return summary.Verb(e.Kind, e.State) }
 
 // Text says why it happened, and what came of it.
 func (e Entry) Text() string { return joined("; ", explained(e.Cause), e.Note) }
+
+// Rows says whether an index is known to answer the shape correctly. It is empty for one that has no index.
+func (s Shape) Rows() string {
+	switch outcome := rows.Outcome(s.Comparison.Outcome); {
+	case outcome == rows.Different:
+		return joined(": ", "other rows than pushdown", s.Comparison.Note)
+	case s.Reason != reason.Accelerated && s.Reason != reason.PartlyBuilt:
+		return ""
+	case outcome == rows.Equal:
+		return "same rows as pushdown, compared on " + human.Date(s.Comparison.At)
+	}
+	return "hits an index, not compared: " + cmp.Or(s.Comparison.Note, "its turn has not come yet")
+}

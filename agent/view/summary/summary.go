@@ -56,8 +56,8 @@ type Group struct {
 	state.Cause
 	Model     string      `json:"model,omitzero"`
 	Shapes    int         `json:"shapes"`
-	Time      Seconds     `json:"pushdown_seconds"` // over all runs
-	SameRows  int         `json:"same_rows"`        // of the shapes, those that have given the same rows as pushdown
+	Time      Seconds     `json:"pushdown_seconds"`   // over all runs
+	SameRows  int         `json:"same_rows,omitzero"` // of the shapes, those that have given the same rows as pushdown
 	Costliest sqlshape.ID `json:"costliest_shape"`
 }
 

@@ -67,7 +67,7 @@ func (p Project) write(b *strings.Builder, dryRun bool) {
 	lines := slices.Concat(p.changes(), p.leftAlone(dryRun))
 	switch {
 	case p.PushdownQueries > 0:
-		fmt.Fprintf(b, "%s: %s in %s took %s\n", p.Name, human.Count(p.PushdownQueries, "pushdown query"),
+		fmt.Fprintf(b, "%s: read %s in %s, with %s of pushdown time\n", p.Name, human.Count(p.PushdownQueries, "pushdown query"),
 			human.Count(p.Shapes, "shape"), human.Duration(p.PushdownTime.Duration()))
 	case p.Harvested:
 		fmt.Fprintf(b, "%s: no new pushdown queries\n", p.Name)
@@ -88,18 +88,24 @@ func (p Project) write(b *strings.Builder, dryRun bool) {
 	}
 	all, hit := p.sum(func(Group) bool { return true }), p.sum(func(g Group) bool { return g.Reason == reason.Accelerated })
 	if all.Shapes > 0 && !dryRun && (p.PushdownQueries > 0 || hit.Shapes > 0) {
-		fmt.Fprintf(b, "%d of %s now hit an index", hit.Shapes, human.Count(all.Shapes, "shape"))
+		fmt.Fprintf(b, "This run looked at %s. An index now answers %d of them", human.Count(all.Shapes, "shape"), hit.Shapes)
 		if all.Time > 0 {
-			fmt.Fprintf(b, ": %d%% of pushdown time", int(100*hit.Time/all.Time))
+			fmt.Fprintf(b, ", with %d%% of their pushdown time", int(100*hit.Time/all.Time))
 		}
+		b.WriteString(".\n")
 		if hit.Shapes > 0 {
-			fmt.Fprintf(b, "; %d gave the same rows as pushdown", hit.SameRows)
+			b.WriteString(Compared(hit.SameRows, hit.Shapes) + "\n")
 		}
-		if hit.SameRows < hit.Shapes {
-			fmt.Fprintf(b, ", %d not compared", hit.Shapes-hit.SameRows)
-		}
-		b.WriteString("\n")
 	}
+}
+
+// Compared says how many of the shapes that hit an index are known to get the right rows.
+func Compared(same, hits int) string {
+	text := "Same rows as pushdown: " + human.Count(same, "shape") + "."
+	if same < hits {
+		text += " Hits an index, not compared: " + human.Count(hits-same, "shape") + "; `why SHAPE` has the cause."
+	}
+	return text
 }
 
 func (p Project) sum(match func(Group) bool) (total Group) {
@@ -115,13 +121,13 @@ func (g Group) size() string {
 	if g.Time == 0 { // submitted, and never pushed down
 		return human.Count(g.Shapes, "shape")
 	}
-	return human.Count(g.Shapes, "shape") + ", " + human.Duration(g.Time.Duration())
+	return human.Count(g.Shapes, "shape") + " (" + human.Duration(g.Time.Duration()) + " of pushdown)"
 }
 
 // changes has one line for each model that gained indexes, which tells of its build too, and one for each other change.
 func (p Project) changes() (lines []line) {
 	gained, recut := map[string]bool{}, map[string]bool{}
-	for _, a := range p.Actions {
+	for i, a := range p.Actions {
 		adds := a.Kind == state.Create || a.Kind == state.Extend
 		switch isJob := a.Kind.IsJob(); {
 		case a.State == state.Planned && adds:
@@ -130,6 +136,8 @@ func (p Project) changes() (lines []line) {
 			lines = append(lines, line{"would " + verbs[a.Kind].planned, a.Model, a.Explain()})
 		case a.State == state.Done && (a.Reason == reason.Recutting && a.Kind != state.Partition || a.Kind == state.BringOnline && recut[a.Model]):
 			recut[a.Model] = true // routine, and the journal has it
+		case a.State == state.Done && gained[a.Model] && (a.Kind == state.Partition || a.Kind == state.TakeOffline && builds(p.Actions[i:], a.Model)):
+			recut[a.Model] = true // steps on the way to its first build
 		case a.State == state.Done && adds && !gained[a.Model]:
 			gained[a.Model] = true
 			lines = append(lines, line{verbs[a.Kind].done, a.Model, p.progressOf(a.Model)})
@@ -142,6 +150,10 @@ func (p Project) changes() (lines []line) {
 		}
 	}
 	return lines
+}
+
+func builds(actions []Action, model string) bool {
+	return slices.ContainsFunc(actions, func(a Action) bool { return a.Model == model && a.State == state.Finished })
 }
 
 // causeOf says why a job on some segments was submitted.
@@ -178,10 +190,7 @@ func (p Project) progressOf(model string) string {
 			progress += "verified"
 		}
 	}
-	if served.Time == 0 {
-		return served.size() + ", " + progress
-	}
-	return fmt.Sprintf("%-9s %6s  %s", human.Count(served.Shapes, "shape"), human.Duration(served.Time.Duration()), progress)
+	return served.size() + ", " + progress
 }
 
 func (p Project) leftAlone(dryRun bool) (lines []line) {
@@ -189,10 +198,12 @@ func (p Project) leftAlone(dryRun bool) (lines []line) {
 	for _, g := range p.Groups {
 		switch {
 		case g.Reason.NeedsPerson():
-			lines = append(lines, line{verb: "waiting", text: fmt.Sprintf("%s: %s. %s", g.size(), g.Explain(), g.Reason.Next())})
+			lines = append(lines, line{verb: "needs you", text: fmt.Sprintf("%s: %s. %s", g.size(), g.Explain(), g.Reason.Next())})
 		case dryRun && g.Reason == reason.Building && !slices.ContainsFunc(p.Actions, func(a Action) bool { return a.Model == g.Model }):
 			lines = append(lines, line{"would verify", g.Model, g.size() + ": an index is defined already"})
-		case g.Reason != reason.Accelerated && g.Reason != reason.Building && !slices.Contains(left, g.Reason):
+		case g.Reason == reason.PartlyBuilt:
+			lines = append(lines, line{"in part", g.Model, g.size() + ": " + g.Explain()})
+		case !g.Reason.Served() && !slices.Contains(left, g.Reason):
 			left = append(left, g.Reason)
 		}
 	}
@@ -206,16 +217,16 @@ func (p Project) leftAlone(dryRun bool) (lines []line) {
 		if !dryRun { // which leaves nothing in the ledger for `why` to tell
 			text += fmt.Sprintf("; see `why %s`", costliest.Costliest)
 		}
-		lines = append(lines, line{verb: "left", text: text})
+		lines = append(lines, line{verb: "no index", text: text})
 	}
 	for _, h := range p.Holds {
-		lines = append(lines, line{"held", h.Model, strings.TrimSpace(fmt.Sprintf("%s: %s. %s", h.What, h.Explain(), h.Reason.Next()))})
+		lines = append(lines, line{"not done", h.Model, strings.TrimSpace(fmt.Sprintf("%s: %s. %s", h.What, h.Explain(), h.Reason.Next()))})
 	}
 	if p.Oversized > 0 {
 		lines = append(lines, line{verb: "skipped", text: human.Count(p.Oversized, "query") + ": too long or too deeply nested"})
 	}
 	if p.Dropped > 0 {
-		lines = append(lines, line{verb: "skipped", text: human.Count(p.Dropped, "query") + ": too many shapes to hold, so the cheapest were dropped"})
+		lines = append(lines, line{verb: "skipped", text: human.Count(p.Dropped, "query") + ": there are too many shapes, so the cheapest were not kept"})
 	}
 	for _, err := range p.Errors {
 		lines = append(lines, line{verb: "failed", text: err})
