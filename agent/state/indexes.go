@@ -3,6 +3,7 @@ package state
 import (
 	"cmp"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/kylin-autopilot/kylin-autopilot/agent/indexopt"
@@ -58,6 +59,7 @@ func (r IndexRecord) seen(x Index, couldAnswer bool, now time.Time) IndexRecord 
 	if !couldAnswer {
 		r.Idle, r.HitsFrom = now, now // nobody could have read it
 	}
+	r.Columns, r.Size = strings.Join(slices.Concat(x.Dimensions, x.Measures), ", "), x.Size
 	r.Usage, r.ToBuild, r.WasBuilt = x.Usage, r.ToBuild && !x.Whole(), r.WasBuilt || x.Built
 	return r
 }

@@ -57,6 +57,9 @@ type ModelRecord struct {
 
 // IndexRecord is what the ledger remembers of an index.
 type IndexRecord struct {
+	Columns string `json:"columns,omitzero"` // for people to read
+	Size    int64  `json:"size,omitzero"`
+
 	Usage     int64     `json:"usage,omitzero"`
 	Probes    int64     `json:"probes,omitzero"` // the agent's own hits that Usage does not show yet
 	Idle      time.Time `json:"idle"`            // it has been seen able to answer, and unread, since then

@@ -40,11 +40,21 @@ type Harvest struct {
 // Seen is a shape's new demand. It has a Sample if it was pushed down, or if Hit is set.
 type Seen struct {
 	Demand
-	Sample string // the latest pushdown, or else the latest such hit
-	User   string // who ran the sample
-	Hit    bool   // one of the agent's indexes answered it
+	Sample string   // the latest pushdown, or else the latest such hit
+	User   string   // who ran the sample
+	Users  []string // who ran it, up to maxUsers
+	Hit    bool     // one of the agent's indexes answered it
 
 	sampled time.Time // of a hit
+}
+
+// maxUsers bounds what one harvest keeps of a shape's users.
+const maxUsers = 200
+
+func (s *Seen) addUser(name string) {
+	if i, known := slices.BinarySearch(s.Users, name); !known && len(s.Users) < maxUsers {
+		s.Users = slices.Insert(s.Users, i, name)
+	}
 }
 
 // Date is a day as a number, such as 20270102.
@@ -150,6 +160,7 @@ func (t *Tally) addPushdown(id sqlshape.ID, q kylinapi.Query, at time.Time, over
 		return
 	}
 	s := entry(t.harvest.Shapes, id)
+	s.addUser(q.User)
 	s.Runs++
 	s.Time += took
 	if s.Runs == 1 || at.Before(s.First) {
@@ -175,6 +186,7 @@ func (t *Tally) addHit(id, former sqlshape.ID, q kylinapi.Query, at time.Time, o
 		return
 	}
 	took, s := q.Duration.Duration(), entry(t.harvest.Shapes, id)
+	s.addUser(q.User)
 	s.Hits++
 	s.HitTime += took
 	if at.After(s.LastHit) {

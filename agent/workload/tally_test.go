@@ -86,7 +86,7 @@ func TestWhatCounts(t *testing.T) {
 		vary(func(q *kylinapi.Query) { hit(q); q.Text = "select 2 from orders" }),
 		vary(func(q *kylinapi.Query) { hit(q); q.Text = workload.Marker + sql }),
 	)
-	want := workload.Seen{Sample: newest, User: "BI", Demand: workload.Demand{Runs: 2, Time: 2 * time.Minute, First: noon, Last: noon.Add(time.Millisecond),
+	want := workload.Seen{Sample: newest, User: "BI", Users: []string{"BI"}, Demand: workload.Demand{Runs: 2, Time: 2 * time.Minute, First: noon, Last: noon.Add(time.Millisecond),
 		ScannedBytes: 900, ScannedRows: 9, Hits: 1, HitTime: time.Second, LastHit: noon}}
 	if got := h.Shapes[shapeOf(sql)]; len(h.Shapes) != 1 || !reflect.DeepEqual(*got, want) || h.Queries != 3 || h.Oversized != 1 {
 		t.Errorf("got %+v of %d shapes, %d queries, %d oversized", got, len(h.Shapes), h.Queries, h.Oversized)
