@@ -91,6 +91,7 @@ func (r review) costlyMeasures() (findings []Finding) {
 	}
 	// Kylin times all of a model's dictionaries together.
 	for _, i := range dictionaries {
+		findings[i].Stage = stageDictionary
 		findings[i].Time = share(r.model.Builds.stage(stageDictionary).total, 1, len(dictionaries))
 	}
 	return findings

@@ -42,7 +42,7 @@ func (r review) combinations() []Finding {
 		next = groupRules(all, where(all, func(x state.Index) bool { return x.Usage > 0 && !r.isUnread(x) }))
 	}
 	return []Finding{{Kind: ManyCombinations, Subject: m.Name, Evidence: evidence, Next: next,
-		Bytes: sizeOf(surplus), Time: share(m.Builds.stage(stageIndexes).total, len(surplus), len(r.built))}}
+		Bytes: sizeOf(surplus), Stage: stageIndexes, Time: share(m.Builds.stage(stageIndexes).total, len(surplus), len(r.built))}}
 }
 
 // isUnread goes by the ledger's observations, or by an index's age if Kylin has never counted a hit.

@@ -38,6 +38,9 @@ type Finding struct {
 	Next     string        `json:"next"`
 	Time     time.Duration `json:"-"` // "seconds" in JSON
 	Bytes    int64         `json:"bytes"`
+	// Stage is the stage of a build that Time is spent in. PartOf names a larger finding that has counted that time already.
+	Stage  string `json:"stage,omitzero"`
+	PartOf Kind   `json:"part_of,omitzero"`
 }
 
 type fields Finding // without its methods
@@ -64,7 +67,9 @@ func (f *Finding) UnmarshalJSON(text []byte) error {
 // Stake writes what is at stake, such as "2h10m and 40 GiB". It is empty if neither figure is known.
 func (f Finding) Stake() string {
 	var parts []string
-	if f.Time > 0 {
+	if f.PartOf != "" {
+		parts = append(parts, "time counted under "+string(f.PartOf))
+	} else if f.Time > 0 {
 		parts = append(parts, human.Duration(f.Time))
 	}
 	if f.Bytes > 0 {
@@ -80,4 +85,10 @@ func rank(findings []Finding) {
 	slices.SortFunc(findings, func(a, b Finding) int {
 		return cmp.Or(cmp.Compare(b.weight(), a.weight()), cmp.Compare(a.Subject, b.Subject), cmp.Compare(a.Evidence, b.Evidence))
 	})
+	counted := map[[2]string]Kind{}
+	for i, f := range findings {
+		if key := [2]string{f.Subject, f.Stage}; f.Stage != "" && f.Time > 0 {
+			findings[i].PartOf, counted[key] = counted[key], cmp.Or(counted[key], f.Kind)
+		}
+	}
 }

@@ -85,6 +85,7 @@ func (r review) joinTypes() []Finding {
 	}
 	findings := JoinFindings(query, r.Tables)
 	for i := range findings {
+		findings[i].Stage = stageFlatTable
 		findings[i].Subject, findings[i].Time = r.model.Name, share(r.model.Builds.stage(stageFlatTable).total, 1, len(query.Joins))
 	}
 	return findings

@@ -156,7 +156,7 @@ func (r review) slowestStage() []Finding {
 	if slowest.mean < slowStage {
 		return nil
 	}
-	return []Finding{{Kind: SlowestStage, Subject: r.model.Name, Time: slowest.total, Evidence: builds.evidence(slowest),
+	return []Finding{{Kind: SlowestStage, Subject: r.model.Name, Time: slowest.total, Stage: slowest.name, Evidence: builds.evidence(slowest),
 		Next: cmp.Or(cures[slowest.name], "Read that stage's log in job "+builds.Read[len(builds.Read)-1].ID+".")}}
 }
 
@@ -176,9 +176,9 @@ func (r review) slowFlatTable() []Finding {
 	}
 	next += ", and load only new ranges; the change drops the model's data"
 	if m.Own() {
-		next += ", and hands its loads from the agent to you"
+		next += ", and the agent then no longer loads it"
 	}
-	return []Finding{{Kind: SlowFlatTable, Subject: m.Name, Time: flat.total,
+	return []Finding{{Kind: SlowFlatTable, Subject: m.Name, Time: flat.total, Stage: stageFlatTable,
 		Evidence: fmt.Sprintf("Each load reads all of %s, %s. %s", m.Fact, why, m.Builds.evidence(flat)),
 		Next:     next + ". If the source is stored as text, convert it to Parquet or ORC."}}
 }

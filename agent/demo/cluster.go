@@ -122,6 +122,9 @@ func buildStages(b kylintest.Build, speed time.Duration) []kylintest.Stage {
 		bytes = bytes / days * int64(b.Days)
 	}
 	scan := time.Minute + time.Duration(bytes>>20)*5*time.Millisecond
+	for _, joined := range b.Tables[1:] {
+		scan += time.Duration(joined.Rows) * time.Millisecond
+	}
 	stages := kylintest.Stages((scan+scan*time.Duration(len(b.Tables)-1)/2)/speed, scan/20/speed)(b)
 	stages[0].Duration += 2 * time.Minute / speed // Spark's start-up
 	return stages

@@ -89,11 +89,11 @@ func (d Day) Text() string {
 	fmt.Fprintf(&b, "\n%s is large, so only the dates in demand are built. Not built: %s.\n", largeTable, d.Large.Unbuilt)
 	fmt.Fprintf(&b, "%s is loaded all day, so today stays with pushdown. Not built: %s.\n", liveTable, d.Live.Unbuilt)
 	fmt.Fprintf(&b, "\nThen a file comes three days late, and its load ends with `sync %s`:\n%s", lateTable, d.Late.Text())
-	b.WriteString("\n`advise` finds ways to make the builds cheaper. The largest of each kind, with what is at stake:\n")
+	b.WriteString("\n`advise` finds ways to make the builds cheaper. The largest of each kind, with its cost now:\n")
 	var rows [][]string
 	seen := map[advise.Kind]bool{}
 	for _, f := range d.Advice {
-		if !seen[f.Kind] {
+		if !seen[f.Kind] && f.PartOf == "" {
 			seen[f.Kind], rows = true, append(rows, []string{"  " + strings.ReplaceAll(string(f.Kind), "_", " "), f.Subject, f.Stake()})
 		}
 	}

@@ -18,7 +18,7 @@ func adviseCommand(app *app) *cobra.Command {
 		Use:   "advise",
 		Short: "Show where build time and storage go, and what to do about it",
 		Long: `Read finished jobs, models, indexes, table statistics and the shapes on record, and list findings by
-the time or storage at stake, each with its evidence and a next step. It changes nothing.
+the time or storage that they cost now, each with its evidence and a next step. It changes nothing.
 
 Some findings need a table's statistics. With --sample, Kylin first samples the tables that lack them,
 as jobs that keep to the [build] settings.`,
@@ -64,7 +64,7 @@ func adviceText(projects []agent.Advice) string {
 		for n, f := range p.Findings {
 			stake := f.Stake()
 			if stake != "" {
-				stake = " (an estimated " + stake + " at stake)"
+				stake = " (estimated cost now: " + stake + ")"
 			}
 			line("")
 			line("%2d. %s: %s%s", n+1, f.Subject, f.Kind, stake)

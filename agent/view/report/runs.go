@@ -29,13 +29,14 @@ const (
 
 // Run is a run that is over.
 type Run struct {
+	ID      int64     `json:"run,omitzero"`
 	Started time.Time `json:"started"`
 	Ended   time.Time `json:"ended,omitzero"`
 	Outcome Outcome   `json:"outcome"`
 }
 
 func runOf(run summary.Run) *Run {
-	r := &Run{run.Started, run.Ended, Succeeded}
+	r := &Run{run.ID, run.Started, run.Ended, Succeeded}
 	switch {
 	case run.Ended.IsZero():
 		r.Outcome = Killed

@@ -69,6 +69,9 @@ func (r Report) Runs() [][]string {
 	} else if run != nil {
 		lines[0][1] = fmt.Sprintf("%s, %s after %s", r.When(run.Started), run.Outcome, human.Duration(run.Ended.Sub(run.Started)))
 	}
+	if run := r.LastRun; run != nil && run.ID != 0 {
+		lines[0][1] += fmt.Sprintf(" (run %d)", run.ID)
+	}
 	if !r.RunningSince.IsZero() {
 		lines = append(lines, []string{"Running", "since " + r.When(r.RunningSince)})
 	}

@@ -44,7 +44,7 @@ func (r *Recorder) Progress(text string) { r.Show(text) }
 func (r *Recorder) Did(a state.Action, outcome state.Outcome, note string, took time.Duration) {
 	r.edit(func(p *Project) {
 		p.Actions = append(p.Actions, Action{Kind: a.Kind, Model: a.Model.Name, Cause: a.Cause, State: outcome,
-			Note: note, Shapes: len(a.Shapes), Indexes: a.Indexes, Job: a.Job, Took: SecondsOf(took)})
+			Note: note, Shapes: len(a.Shapes), Indexes: a.Indexes, Job: a.Job, Took: SecondsOf(took), Outline: a.Outline})
 	})
 	attrs := []any{"model", a.Model.Name}
 	for _, pair := range [][2]string{{"reason", string(a.Reason)}, {"detail", a.Detail}, {"job", a.Job}, {"note", note}} {

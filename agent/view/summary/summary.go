@@ -12,6 +12,7 @@ import (
 
 // Run is the account of a run, or of a command that changes Kylin.
 type Run struct {
+	ID         int64     `json:"run,omitzero"` // for `undo`
 	DryRun     bool      `json:"dry_run,omitzero"`
 	Started    time.Time `json:"started"`
 	Ended      time.Time `json:"ended,omitzero"`
@@ -49,6 +50,7 @@ type Action struct {
 	Indexes []int64       `json:"indexes,omitzero"`
 	Job     string        `json:"job,omitzero"`
 	Took    Seconds       `json:"job_seconds,omitzero"`
+	Outline state.Outline `json:"outline,omitzero"`
 }
 
 // Group is the shapes that the run saw or judged with the same reason and model.

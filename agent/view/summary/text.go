@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/kylin-autopilot/kylin-autopilot/agent/human"
 	"github.com/kylin-autopilot/kylin-autopilot/agent/reason"
@@ -142,14 +143,26 @@ func (p Project) changes() (lines []line) {
 			gained[a.Model] = true
 			lines = append(lines, line{verbs[a.Kind].done, a.Model, p.progressOf(a.Model)})
 		case a.State == state.Finished && (a.Kind == state.Refresh || !gained[a.Model]):
-			lines = append(lines, line{verbs[a.Kind].done, a.Model, "in " + human.Duration(a.Took.Duration()) + p.causeOf(a.Job)})
+			lines = append(lines, line{verbs[a.Kind].done, a.Model, "in " + timeTaken(a.Took, a.Outline.BuildTime()) + p.causeOf(a.Job)})
 		case a.State == state.Done && isJob && !p.ended(a.Job):
 			lines = append(lines, line{"running", a.Model, "job " + a.Job})
 		case a.State == state.Done && !adds && !isJob && a.Kind != state.Configure && a.Reason != reason.BuildFailed:
 			lines = append(lines, line{verbs[a.Kind].done, a.Model, strings.TrimSuffix(a.Explain()+"; "+a.Note, "; ")})
 		}
+		if a.State == state.Planned {
+			for _, text := range a.Outline.Lines() {
+				lines = append(lines, line{text: text})
+			}
+		}
 	}
 	return lines
+}
+
+func timeTaken(took Seconds, estimate time.Duration) string {
+	if estimate == 0 {
+		return human.Duration(took.Duration())
+	}
+	return fmt.Sprintf("%s (estimated %s)", human.Duration(took.Duration()), human.Duration(estimate))
 }
 
 func builds(actions []Action, model string) bool {
@@ -174,11 +187,11 @@ func (p Project) progressOf(model string) string {
 		return g.Model == model && (g.Reason.Served() || g.Reason == reason.BuiltButNotHit || g.Reason == reason.AnswersDiffer)
 	})
 	verified := p.sum(func(g Group) bool { return g.Model == model && g.Reason == reason.Accelerated })
-	progress, took := "not built yet", Seconds(0)
+	progress, took, estimate := "not built yet", Seconds(0), time.Duration(0)
 	for _, a := range p.Actions {
 		if a.Model == model && a.State == state.Finished {
-			took += a.Took
-			progress = "built in " + human.Duration(took.Duration()) + ", "
+			took, estimate = took+a.Took, estimate+a.Outline.BuildTime()
+			progress = "built in " + timeTaken(took, estimate) + ", "
 			if served.Shapes == 0 {
 				return progress + "for a query that spans several models"
 			}
