@@ -68,7 +68,6 @@ func (p *project) rebuild(ctx context.Context, only step.Scope) error {
 	if err := plan.Preflight(p.store.Facts()); err != nil {
 		return err
 	}
-	p.guard.Watching = !p.jobs.Brief
 	return p.steps(ctx, p.jobs.LookAfterBuilds, (&step.Build{Jobs: p.jobs, Only: only}).Run)
 }
 
@@ -91,6 +90,7 @@ func (a *Agent) SyncTables(ctx context.Context, projectName string, tables []str
 		return summary.Run{}, err
 	}
 	var read collected[string]
+	var unconfirmed collected[error]
 	looked, err := a.actAs(ctx, state.Sync, beside, names, func(p *project, ctx context.Context) error {
 		err := p.guard.Check(ctx)
 		if !p.guard.Listed() || p.store.StandIn {
@@ -103,9 +103,8 @@ func (a *Agent) SyncTables(ctx context.Context, projectName string, tables []str
 				read.add(tables[i])
 			}
 		}
-		if !p.base.DryRun {
-			err = errors.Join(err, p.guard.Look(ctx, look.Tables(qualified, days)))
-		}
+		err = errors.Join(err, p.guard.Look(ctx, look.Tables(qualified, days)))
+		unconfirmed.add(load.From(p.store.Facts()).Confirmed(p.readers(qualified).Models))
 		return err
 	})
 	for _, table := range tables {
@@ -125,7 +124,7 @@ func (a *Agent) SyncTables(ctx context.Context, projectName string, tables []str
 	}))
 	if errors.Is(err, statedir.ErrLocked) {
 		looked.Notices = append(looked.Notices, "A run is under way, so the rebuilds are left to it.")
-		return looked, nil
+		return looked, errors.Join(unconfirmed.items...)
 	}
 	return looked.Then(built), err
 }

@@ -37,8 +37,7 @@ type Guard struct {
 	executor execute.Executor
 	log      *slog.Logger
 
-	// Watching makes it look at the sources too, on its own schedule.
-	Watching bool
+	watching bool // a round of the watch is under way
 
 	listed  bool // it has seen the lists of models and jobs
 	retryAt time.Time
@@ -72,7 +71,7 @@ func (g *Guard) Wait() time.Duration {
 	return next.Sub(f.Now)
 }
 
-// Keep checks whenever a check is due, until stop is closed. That ends a look, but a check that has begun ends only with ctx.
+// Keep checks, and looks at the sources, whenever that is due, until stop is closed. That ends a look, but a check that has begun ends only with ctx.
 func (g *Guard) Keep(ctx context.Context, stop <-chan struct{}, failed func(error)) {
 	looks, cancel := context.WithCancel(ctx)
 	defer cancel()
@@ -89,11 +88,10 @@ func (g *Guard) Keep(ctx context.Context, stop <-chan struct{}, failed func(erro
 			if g.Wait() <= 0 {
 				err = g.Check(ctx)
 			}
-			wait = g.Wait()
-			if g.Watching {
-				err = cmp.Or(err, g.WatchIfDue(looks))
-				wait = min(g.Wait(), g.WatchWait())
+			if g.watchDuringWork() <= 0 && looks.Err() == nil {
+				err = cmp.Or(err, g.Watch(looks))
 			}
+			wait = min(g.Wait(), g.watchDuringWork())
 			return err
 		}))
 		select {

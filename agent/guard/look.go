@@ -24,18 +24,26 @@ func (g *Guard) WatchWait() time.Duration {
 	return look.From(g.store.Facts()).Next().Sub(g.store.Now())
 }
 
-// WatchIfDue is [Guard.Watch] on the guard's own schedule.
-func (g *Guard) WatchIfDue(ctx context.Context) error {
-	if g.WatchWait() > 0 {
-		return nil
+// watchDuringWork is [Guard.WatchWait] beside a command, which need not look if it is over soon.
+func (g *Guard) watchDuringWork() time.Duration {
+	f := g.store.Facts()
+	soon := min(f.Settings.Source.WatchEvery, Every)
+	if g.watching || g.store.StandIn || !g.listed {
+		return soon
 	}
-	return g.Watch(ctx)
+	return max(g.WatchWait(), f.Started.Add(soon).Sub(f.Now))
 }
 
 // Watch looks at what is most likely to have changed.
 func (g *Guard) Watch(ctx context.Context) error {
-	g.store.Times.Put(state.Looked, g.store.Now())
-	return g.Look(ctx, look.Planner.Watching)
+	began := g.store.Now()
+	g.watching = true
+	err := g.Look(ctx, look.Planner.Watching)
+	g.watching = false
+	if ctx.Err() == nil {
+		g.store.Times.Put(state.Looked, began)
+	}
+	return err
 }
 
 // Look takes fingerprints, and stops whatever has changed from answering. If files have changed, it reads

@@ -159,6 +159,7 @@ func checkAnyText(t fataler, sql string) {
 	Dates(sql, "db")
 	Bounds(sql, "db", "DB.T", "A")
 	ReadOutput(sql)
+	Turn(sql)
 	NeedsSketch(sql)
 	Volatile(sql)
 	Read(sql, "db")

@@ -48,8 +48,6 @@ func (s Look) Run(ctx context.Context) error {
 	}
 	s.Store.Times.Put(state.Looked, s.Store.Now())
 	err := s.Guard.LookWithinBudget(ctx, look.Planner.Everything)
-	s.Guard.Watching = true
-	s.Guard.Reschedule()
 	s.ReportLooks()
 	return err
 }

@@ -2,8 +2,6 @@ package load
 
 import (
 	"cmp"
-	"errors"
-	"fmt"
 	"slices"
 	"time"
 
@@ -121,7 +119,7 @@ func (p Planner) due(m *state.Model, s state.SegmentRecord) (due, hold state.Cau
 	case s.Held == nil && m.Record.Offline.Exists() && m.Record.Offline.Reason != reason.Recutting:
 		due = old
 	case p.Task == state.Round:
-	case s.Held == nil && !p.Blind(m) && m.Record.Watch.Failing.IsZero():
+	case s.Held == nil && (p.Task == state.Sync || !p.Blind(m) && m.Record.Watch.Failing.IsZero()): // `sync TABLE` follows a load
 		due = state.Cause{Reason: reason.Unconfirmed}
 	case age >= rules.RefreshAfter && p.Blind(m), age >= rules.StaleAfter && !m.Record.Watch.Failing.IsZero():
 		if len(m.ToBuild()) == 0 {
@@ -247,18 +245,4 @@ func (p Planner) build(m *state.Model, indexes []state.Index, chosen func(state.
 	a := plan.On(state.Build, state.Because(reason.Demand, human.Count(len(indexes), "new index")), m, segments...)
 	a.Indexes = ids(indexes)
 	return plan.Work{Action: a}
-}
-
-// Fresh says which of these models still lack data that has been withdrawn, or cannot be confirmed.
-func (p Planner) Fresh(ids map[string]bool) (err error) {
-	for _, m := range p.Models {
-		cause := cmp.Or(m.Record.Watch.Failure, m.Record.Offline)
-		if slices.ContainsFunc(m.Record.Segments, func(s state.SegmentRecord) bool { return !s.Built && s.Used && !p.Open(m, s) }) {
-			cause = cmp.Or(cause, m.Record.Hold, state.Cause{Reason: reason.SourceChanged})
-		}
-		if ids[m.ID] && cause.Exists() {
-			err = errors.Join(err, fmt.Errorf("%s is not fresh: %s", m.Name, cause.Explain()))
-		}
-	}
-	return err
 }

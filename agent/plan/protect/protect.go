@@ -27,6 +27,9 @@ func From(f state.Facts) Planner { return Planner{&plan.Planner{Facts: f}} }
 
 // Protect keeps old data from answering, and the agent's jobs from overruling a person.
 func (p Planner) Protect(m *state.Model) []state.Action {
+	if m.Record.Foreign { // its jobs have the same tag, and may have the same account
+		return nil
+	}
 	off := m.Record.Off()
 	if off.Exists() && off != m.Record.Offline { // not the agent's doing
 		return p.Offline(m, off)

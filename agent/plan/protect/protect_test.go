@@ -8,6 +8,7 @@ import (
 	"github.com/kylin-autopilot/kylin-autopilot/agent/config"
 	"github.com/kylin-autopilot/kylin-autopilot/agent/plan"
 	"github.com/kylin-autopilot/kylin-autopilot/agent/reason"
+	"github.com/kylin-autopilot/kylin-autopilot/agent/source"
 	"github.com/kylin-autopilot/kylin-autopilot/agent/state"
 	"github.com/kylin-autopilot/kylin-autopilot/kylinapi"
 )
@@ -50,6 +51,56 @@ func TestProtect(t *testing.T) {
 		}
 		if fmt.Sprint(got) != c.want {
 			t.Errorf("%s: got %v, want %s", c.name, got, c.want)
+		}
+	}
+}
+
+func TestWhatHasChangedIsWithdrawnOrTheModelGoesOffline(t *testing.T) {
+	own := kylinapi.Job{ID: "j", Name: kylinapi.JobMerge, Created: ago(time.Minute), Submitter: "BOT", Tag: state.TagPrefix}
+	for name, c := range map[string]struct {
+		changed int // of the five segments
+		job     kylinapi.Job
+		jobDays source.Span
+		change  func(*state.Model)
+		want    string
+	}{
+		"three":                 {changed: 3, want: "[withdraw]"},
+		"four":                  {changed: 4, want: "[take_offline]"},
+		"four that had no rows": {changed: 4, want: "[withdraw]", change: func(m *state.Model) { m.Record.Segments[0].Held = &source.Held{} }},
+		"a job on it":           {changed: 1, job: own, jobDays: source.Span{To: 2}, want: "[discard withdraw]"},
+		"a job on others":       {changed: 1, job: own, jobDays: source.Span{From: 1, To: 3}, want: "[withdraw]"},
+		"a person's job":        {changed: 1, job: kylinapi.Job{ID: "theirs"}, want: "[take_offline]"},
+		"a gap":                 {job: own, want: "[discard take_offline]", change: func(m *state.Model) { m.Record.Segments = m.Record.Segments[1:] }},
+		"a job whose source moved": {job: own, jobDays: source.Span{To: 1}, want: "[discard]", change: func(m *state.Model) {
+			m.Record.Segments[0].Loading = &state.Loading{Held: &source.Held{Spoiled: "DW.F"}}
+		}},
+		"another installation's": {changed: 1, job: own, want: "[]", change: func(m *state.Model) { m.Record.Own, m.Record.Foreign, m.Record.Online = false, true, false }},
+	} {
+		f := facts()
+		m := &state.Model{Model: kylinapi.Model{Status: kylinapi.ModelOnline, Partition: kylinapi.Partition{Column: "F.DT"}}, Record: &state.ModelRecord{Own: true, Online: true}}
+		for d := range source.Day(5) {
+			s := state.SegmentRecord{Days: source.Span{From: d, To: d + 1}, Built: true, Confirmed: noon, Held: &source.Held{Fact: source.Fingerprint{Rows: 1}}}
+			if int(d) < c.changed {
+				s.Changes = []source.Change{{Table: "DW.F", Share: 1}}
+			}
+			m.Record.Segments = append(m.Record.Segments, s)
+		}
+		m.Record.Segments[4].Days.To = source.Last
+		if c.job == own {
+			f.OwnJobs = map[string]state.JobRecord{"j": {Days: source.Spans{c.jobDays}}}
+		}
+		if c.job.ID != "" {
+			m.Jobs = []kylinapi.Job{c.job}
+		}
+		if c.change != nil {
+			c.change(m)
+		}
+		var got []state.Kind
+		for _, a := range From(f).Protect(m) {
+			got = append(got, a.Kind)
+		}
+		if fmt.Sprint(got) != c.want {
+			t.Errorf("%s: got %v, want %s", name, got, c.want)
 		}
 	}
 }
