@@ -1,10 +1,7 @@
 package simulation
 
 import (
-	"bytes"
-	"encoding/base64"
 	"encoding/json"
-	"os"
 	"slices"
 	"time"
 
@@ -152,25 +149,5 @@ func (w *world) checkRefreshed(s *session, m kylintest.Model) {
 	mayWait := r.minChange > 0 && (loadedMeanwhile || w.growth(m.Fact, data.ReadAt) < r.minChange+0.001) && age+r.period < r.staleAfter
 	if age > r.refreshAfter+blind && !mayWait && !(l.own && w.changedAt(m.Fact, data.ReadAt).After(s.started)) {
 		w.violate(answersStayRight, "%s is not refreshed, though its data is from %s", m.Name, stamp(data.Created))
-	}
-}
-
-var secrets = []string{password, base64.StdEncoding.EncodeToString([]byte(account + ":" + password)), kylintest.Secret}
-
-func (w *world) checkPrivate(where string, text []byte, more ...string) {
-	for _, secret := range slices.Concat(secrets, more) {
-		if bytes.Contains(text, []byte(secret)) {
-			w.violate(noLockOut, "%s holds %q", where, secret)
-		}
-	}
-}
-
-// checkStateFolder allows SQL literals, since the folder is private.
-func (w *world) checkStateFolder() {
-	for name, content := range w.stateFiles() {
-		w.checkPrivate(name, content)
-		if info, err := os.Stat(name); err != nil || len(content) > 0 && info.Mode().Perm() != 0o600 {
-			w.violate(noLockOut, "%s is not private", name)
-		}
 	}
 }

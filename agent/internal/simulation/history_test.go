@@ -1,117 +1,120 @@
 package simulation
 
 import (
-	"slices"
+	"fmt"
+	"math/rand/v2"
+	"os"
 	"strings"
+	"sync"
+	"testing"
 	"time"
-
-	"github.com/kylin-autopilot/kylin-autopilot/kylinapi/kylintest"
 )
 
-// patience is longer than the agent's longest wait before it tries again, which is two weeks.
-const patience = 4 * week
+const (
+	day  = 24 * time.Hour
+	week = 7 * day
+)
 
-// stormThenCalm is a history: some runs with trouble, and then as many without as it takes to recover.
-func (w *world) stormThenCalm() {
-	w.drawScene()
-	w.after(time.Hour, w.everyNight)
-	storm := time.Duration(4+w.dice.IntN(4)) * w.rules.period
-	for range w.dice.IntN(16) {
-		w.after(w.between(0, storm), w.mishap)
-	}
-	w.runUntil(storm)
-	w.calmDown()
-	calm := time.Now()
-	for w.violation == "" {
-		if w.hindrances == 0 && !w.corrupt {
-			w.asPerson(w.handBack)
-			w.retryDeleted()
-		}
-		w.nextRun()
-		slow := w.stillSlow()
-		if len(slow) == 0 && w.hindrances == 0 && !w.corrupt {
-			break
-		}
-		if time.Since(calm) > patience+w.rules.staleAfter {
-			w.violate(recovers, "still pushed down %s after the last fault: %s", time.Since(calm).Round(day), strings.Join(slow, "; "))
-		}
-	}
-	w.tally["days"] = int(time.Since(w.born) / day)
+// history is one play of a seed. Its clock is synctest's, which moves only when every goroutine waits. No two events
+// share an instant, so they happen one at a time, and draw from the dice in the same order on every play.
+type history struct {
+	mu   sync.Mutex // free only while the history sleeps, or waits for the agent
+	t    *testing.T
+	seed uint64
+	dice *rand.Rand
+	born time.Time
+	home string // the agent's
+	over bool
+	halt func() // stops the agent
+
+	settings  string
+	trace     []string
+	tally     map[string]int
+	violation string // the first
 }
 
-// runUntil goes on until the history has reached that age.
-func (w *world) runUntil(age time.Duration) {
-	for time.Since(w.born) < age && w.violation == "" {
-		w.nextRun()
+func newHistory(t *testing.T, seed uint64) *history {
+	h := &history{t: t, seed: seed, dice: rand.New(rand.NewPCG(seed, 0)), born: time.Now(), tally: map[string]int{"histories": 1}}
+	var err error
+	if h.home, err = os.MkdirTemp("/dev/shm", "simulation"); err != nil { // a disk's fsync would be most of the time
+		h.home = t.TempDir()
+	}
+	t.Cleanup(func() { os.RemoveAll(h.home) })
+	return h
+}
+
+func (h *history) account(lines int) string {
+	return fmt.Sprintf("%s\n%s", h.settings, strings.Join(h.trace[max(len(h.trace)-lines, 0):], "\n"))
+}
+
+// must is for the simulation's own plumbing.
+func (h *history) must(err error) {
+	if err != nil {
+		h.violate("the simulation itself", "%v", err)
 	}
 }
 
-func (w *world) calmDown() {
-	w.note("the faults stop")
-	w.stormy, w.odds, w.notLoading = false, odds{}, false
-	w.asPerson(func() {
-		w.project.StallUsage(false)
-		w.useVacantIndexes(false)
-		w.repeatKeys(false)
+func (h *history) note(format string, args ...any) {
+	if h.violation == "" {
+		h.trace = append(h.trace, stamp(time.Now())+" "+fmt.Sprintf(format, args...))
+	}
+}
+
+func stamp(t time.Time) string { return t.UTC().Format("Jan 02 15:04:05.000") }
+
+// event notes something that the soak also counts.
+func (h *history) event(what string, subject ...any) {
+	h.tally[what]++
+	h.note("%s  %s", what, fmt.Sprint(subject...))
+}
+
+// violate ends the history.
+func (h *history) violate(promise, format string, args ...any) {
+	if h.violation == "" {
+		text := promise + ": " + fmt.Sprintf(format, args...)
+		h.note("VIOLATION of %s", text)
+		h.violation = text
+	}
+	h.halt()
+}
+
+func (h *history) chance(p float64) bool { return h.dice.Float64() < p }
+
+func (h *history) between(least, most time.Duration) time.Duration {
+	return least + time.Duration(h.dice.Int64N(int64(most-least)))
+}
+
+func (h *history) roll(sides int) int { return h.dice.IntN(sides) }
+
+func oneOf[T any](dice interface{ roll(int) int }, choices ...T) T {
+	return choices[dice.roll(len(choices))]
+}
+
+// later does something at an instant of its own.
+func (h *history) later(d time.Duration, act func()) {
+	time.AfterFunc(d+h.between(0, time.Millisecond), func() {
+		h.mu.Lock()
+		defer h.mu.Unlock()
+		if !h.over && h.violation == "" {
+			act()
+		}
 	})
 }
 
-// handBack has people undo what the agent must not undo itself.
-func (w *world) handBack() {
-	for _, j := range w.jobs {
-		if l := w.jobLives[j.ID]; j.Status == "STOPPED" || j.Status == "ERROR" && !l.agents {
-			w.tried("", w.project.Steer("alice", j.ID, "DISCARD"))
-		}
-	}
-	for _, m := range w.models {
-		l := w.lives[m.ID]
-		// With no record of having taken a model offline, the agent has to assume that a person did.
-		if l.personOff || l.switchedOff.Before(w.forgotAt) {
-			w.switchOn(m.ID)
-		}
-		// Likewise an unbuilt index is a person's, unless the agent knows that it added it. And Kylin proposes
-		// nothing for a query that a person's partly built index could answer.
-		if slices.ContainsFunc(m.Indexes, func(x kylintest.Index) bool {
-			past := l.indexes[x.ID]
-			forgotten, partlyBuilt := past.agents && past.since.Before(w.forgotAt), !past.agents && len(x.BuiltIn) > 0
-			return len(x.BuiltIn) < len(m.Segments) && x.Status != "LOCKED" && !l.own && (forgotten || partlyBuilt)
-		}) {
-			w.tried(w.project.BuildMissing("alice", m.Name))
-		}
-	}
+// meanwhile lets the rest of the world go on.
+func (h *history) meanwhile(wait func()) {
+	h.mu.Unlock()
+	defer h.mu.Lock()
+	wait()
 }
 
-func (w *world) retryDeleted() {
-	for _, r := range w.asked {
-		if slices.Contains(w.everDeleted, r.table) && w.project.Route(r.sql).Model == "" {
-			w.retryReport(r)
-		}
-	}
-}
+func (h *history) sleep(d time.Duration) { h.meanwhile(func() { time.Sleep(d) }) }
 
-// stillSlow lists the reports that the agent may accelerate, and has not.
-func (w *world) stillSlow() (slow []string) {
-	for _, r := range w.asked {
-		if w.curable(r) && w.project.Route(r.sql).Model == "" {
-			slow = append(slow, r.sql)
+func latest(first time.Time, others ...time.Time) time.Time {
+	for _, t := range others {
+		if t.After(first) {
+			first = t
 		}
 	}
-	for _, m := range w.models {
-		if len(unbuiltHeirs(m)) > 0 && !closed(m) {
-			slow = append(slow, "what the replaced base index of "+m.Name+" answered")
-		}
-	}
-	return slow
-}
-
-func (w *world) curable(r report) bool {
-	if r.incurable || r.table == clicks && w.goesLive {
-		return false
-	}
-	for _, m := range w.models {
-		if m.Fact == r.table && !w.lives[m.ID].own {
-			return !w.rules.exclude.match(m.Name) && w.trusted(m) && !closed(m)
-		}
-	}
-	return w.ownModels() < w.rules.maxModels
+	return first
 }

@@ -26,7 +26,9 @@ var errNoReply = errors.New("connection reset")
 
 var faultNames = map[kylintest.Fault]string{
 	kylintest.Lose: "lost", kylintest.Hang: "hangs", kylintest.LoginPage: "login page", kylintest.BadGateway: "bad gateway",
-	kylintest.ForwardingFailed: "not forwarded", kylintest.CutOff: "cut off",
+	kylintest.ForwardingFailed: "not forwarded", kylintest.CutOff: "cut off", kylintest.GatewayTimeout: "504", kylintest.TooLarge: "413",
+	kylintest.Forbidden: "403", kylintest.Unauthorized: "gateway's 401", kylintest.Busy: "503", kylintest.LDAPTimeout: "LDAP's 401",
+	kylintest.MetastoreTimeout: "metastore timeout", kylintest.Late: "arrives late",
 }
 
 // exchange is what becomes of the request that Kylin is serving.
@@ -36,17 +38,13 @@ type exchange struct {
 }
 
 // latency depends only on the request, so that requests sent side by side arrive in the same order on every play.
-func (w *world) latency(r *http.Request, body []byte) time.Duration {
+func (h *history) latency(r *http.Request, body []byte) time.Duration {
 	hash, call := fnv.New64a(), path.Base(r.URL.Path)
-	fmt.Fprint(hash, w.seed, r.URL.Path)
+	fmt.Fprint(hash, h.seed, r.URL.Path)
 	if r.Method == http.MethodGet || call == "detection" { // the others go one at a time, and may hold a random tag
 		fmt.Fprint(hash, r.URL.RawQuery, string(body))
 	}
-	latency := time.Millisecond + time.Duration(hash.Sum64()%uint64(20*time.Millisecond))
-	if call == "suggest_model" || call == "query" {
-		latency += slowCall
-	}
-	return latency
+	return time.Millisecond + time.Duration(hash.Sum64()%uint64(20*time.Millisecond))
 }
 
 // RoundTrip is the network between the agent and Kylin.
@@ -61,8 +59,11 @@ func (w *world) RoundTrip(r *http.Request) (*http.Response, error) {
 		c.Body = io.NopCloser(bytes.NewReader(body))
 		return c
 	}
-	sent := time.Now()
-	err := jobs.WallClock{}.Sleep(r.Context(), w.latency(r, body))
+	sent, latency := time.Now(), w.latency(r, body)
+	if call := path.Base(r.URL.Path); call == "suggest_model" || call == "query" {
+		latency += slowCall
+	}
+	err := jobs.WallClock{}.Sleep(r.Context(), latency)
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	if w.sending(r, sent); err != nil {

@@ -16,7 +16,6 @@ import (
 
 // operator is the edge node: the daemon's loop, and what an administrator types there.
 type operator struct {
-	home     string
 	agent    *agent.Agent
 	clock    edgeClock
 	session  *session
@@ -145,11 +144,7 @@ func (w *world) skewClock() {
 }
 
 func (w *world) loseLedger() {
-	w.event("ledger is lost")
-	files, _ := filepath.Glob(filepath.Join(w.stateDir(), ledger.FileName+"*"))
-	for _, file := range files {
-		w.must(os.Remove(file))
-	}
+	w.removeLedger()
 	w.corrupt = false
 	w.forget()
 }

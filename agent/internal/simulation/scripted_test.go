@@ -9,7 +9,7 @@ import (
 
 func TestSwitchOffWhileTheAgentHangs(t *testing.T) {
 	const second = "AUTOPILOT_RETURNS_1"
-	w := simulate(t, 1, func(w *world) {
+	w := playWorld(t, func(w *world) {
 		w.quietScene(20*time.Hour, 5*week, clicks, returns)
 		w.nextRun()
 		w.odds.nextWriteHangs = true
@@ -23,7 +23,7 @@ func TestSwitchOffWhileTheAgentHangs(t *testing.T) {
 }
 
 func TestStalledUsageDropsNothing(t *testing.T) {
-	w := simulate(t, 1, func(w *world) {
+	w := playWorld(t, func(w *world) {
 		w.quietScene(4*week, week, returns)
 		w.after(4*day, func() { w.project.StallUsage(true) })
 		w.runUntil(3 * week)
@@ -34,7 +34,7 @@ func TestStalledUsageDropsNothing(t *testing.T) {
 }
 
 func TestCostlyModelGoesAndStaysAway(t *testing.T) {
-	w := simulate(t, 1, func(w *world) {
+	w := playWorld(t, func(w *world) {
 		w.quietScene(20*time.Hour, week, rates)
 		w.runUntil(6 * week)
 	})

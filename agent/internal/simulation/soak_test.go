@@ -18,9 +18,10 @@ import (
 )
 
 var (
-	histories = flag.Uint64("histories", 16, "how many histories to simulate")
-	firstSeed = flag.Uint64("from", 1, "the seed of the first history")
-	oneSeed   = flag.Uint64("seed", 0, "replay only this history, and print its trace")
+	histories     = flag.Uint64("histories", 12, "how many histories of people to simulate")
+	siteHistories = flag.Uint64("sites", 3, "how many histories of sources to simulate")
+	firstSeed     = flag.Uint64("from", 1, "the seed of the first history")
+	oneSeed       = flag.Uint64("seed", 0, "replay only this history, and print its trace")
 )
 
 const (
@@ -35,29 +36,38 @@ func TestMain(m *testing.M) {
 }
 
 // simulate plays one history on a clock of its own.
-func simulate(t *testing.T, seed uint64, play func(*world)) (w *world) {
+func simulate(t *testing.T, seed uint64, plot func(*history)) (h *history) {
 	pprof.Do(t.Context(), pprof.Labels("seed", fmt.Sprint(seed)), func(context.Context) {
 		synctest.Test(t, func(t *testing.T) {
-			w = newWorld(t, seed)
-			w.mu.Lock()
-			defer w.mu.Unlock()
-			play(w)
-			w.checkStateFolder()
-			w.over = true
+			h = newHistory(t, seed)
+			h.mu.Lock()
+			defer h.mu.Unlock()
+			plot(h)
+			h.over = true
 		})
 	})
-	return w
+	return h
 }
 
-func (w *world) account(lines int) string {
-	return fmt.Sprintf("%s\n%s", w.rules, strings.Join(w.trace[max(len(w.trace)-lines, 0):], "\n"))
+// playWorld is for a plot that leaves nothing to the dice.
+func playWorld(t *testing.T, plot func(*world)) (played *world) {
+	simulate(t, 1, inWorld(func(w *world) {
+		played = w
+		plot(w)
+	}))
+	return played
 }
 
-func TestSoak(t *testing.T) {
+func TestSoakPeople(t *testing.T) { soak(t, *histories, inWorld((*world).stormThenCalm)) }
+
+func TestSoakSources(t *testing.T) { soak(t, *siteHistories, atSite((*site).stormThenCalm)) }
+
+func soak(t *testing.T, histories uint64, plot func(*history)) {
+	name := t.Name()
 	if *oneSeed != 0 {
-		w := simulate(t, *oneSeed, (*world).stormThenCalm)
-		if t.Log(w.account(len(w.trace))); w.violation != "" {
-			t.Fatalf("seed %d: %s", w.seed, w.violation)
+		h := simulate(t, *oneSeed, plot)
+		if t.Log(h.account(len(h.trace))); h.violation != "" {
+			t.Fatalf("seed %d: %s", h.seed, h.violation)
 		}
 		return
 	}
@@ -70,14 +80,14 @@ func TestSoak(t *testing.T) {
 	for i := range runtime.GOMAXPROCS(0) {
 		workers.Go(func() {
 			t.Run(fmt.Sprint("worker", i), func(t *testing.T) {
-				for n := next.Add(1); n <= *histories && failures.Load() < maxFailures; n = next.Add(1) {
-					w := simulate(t, *firstSeed+n-1, (*world).stormThenCalm)
-					if w.violation != "" {
+				for n := next.Add(1); n <= histories && failures.Load() < maxFailures; n = next.Add(1) {
+					h := simulate(t, *firstSeed+n-1, plot)
+					if h.violation != "" {
 						failures.Add(1)
-						t.Errorf("seed %d: %s\nreplay with: go test ./agent/internal/simulation -run Soak -seed %[1]d\n%[3]s", w.seed, w.violation, w.account(traceShown))
+						t.Errorf("seed %d: %s\nreplay with: go test ./agent/internal/simulation -run %s -seed %[1]d\n%[4]s", h.seed, h.violation, name, h.account(traceShown))
 					}
 					mu.Lock()
-					for what, count := range w.tally {
+					for what, count := range h.tally {
 						tally[what] += count
 					}
 					mu.Unlock()
@@ -94,13 +104,15 @@ func TestSoak(t *testing.T) {
 }
 
 func TestSeedReplays(t *testing.T) {
-	first, second := simulate(t, *firstSeed, (*world).stormThenCalm).trace, simulate(t, *firstSeed, (*world).stormThenCalm).trace
-	for i := range min(len(first), len(second)) {
-		if first[i] != second[i] {
-			t.Fatalf("two plays of one seed part at line %d:\n%s\n%s", i, first[i], second[i])
+	for _, plot := range []func(*history){inWorld((*world).stormThenCalm), atSite((*site).stormThenCalm)} {
+		first, second := simulate(t, *firstSeed, plot).trace, simulate(t, *firstSeed, plot).trace
+		for i := range min(len(first), len(second)) {
+			if first[i] != second[i] {
+				t.Fatalf("two plays of one seed part at line %d:\n%s\n%s", i, first[i], second[i])
+			}
 		}
-	}
-	if len(first) != len(second) {
-		t.Fatalf("two plays of one seed have %d and %d lines", len(first), len(second))
+		if len(first) != len(second) {
+			t.Fatalf("two plays of one seed have %d and %d lines", len(first), len(second))
+		}
 	}
 }

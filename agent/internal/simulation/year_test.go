@@ -20,7 +20,7 @@ func TestYear(t *testing.T) {
 	)
 	var counts []int
 	quarterlyIndexes, quarterlyHits := map[string]bool{}, 0
-	w := simulate(t, 1, func(w *world) {
+	w := playWorld(t, func(w *world) {
 		w.quietScene(2*week, unusedAfter, orders)
 		w.asked = nil
 		for n := 0; n < weeks && w.violation == ""; n++ {

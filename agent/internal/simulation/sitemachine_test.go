@@ -1,0 +1,183 @@
+package simulation
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/kylin-autopilot/kylin-autopilot/agent"
+	"github.com/kylin-autopilot/kylin-autopilot/agent/source"
+	"github.com/kylin-autopilot/kylin-autopilot/agent/statedir"
+	"github.com/kylin-autopilot/kylin-autopilot/agent/view/summary"
+	"github.com/kylin-autopilot/kylin-autopilot/jobs"
+)
+
+// machine is the edge node, with the agent's processes.
+type machine struct {
+	user      string
+	clock     edgeClock
+	processes []*process
+	daemon    *process
+	down      bool
+	remains   map[string][]byte // the state folder at the moment of a kill
+}
+
+// process is also the network, as that process has it.
+type process struct {
+	*site
+	cancel   func()
+	done     chan struct{}
+	killed   bool
+	requests int
+}
+
+// start runs the agent in a process of its own.
+func (s *site) start(work func(context.Context, *agent.Agent)) *process {
+	ctx, cancel := context.WithCancel(context.Background())
+	p := &process{site: s, cancel: cancel, done: make(chan struct{})}
+	var names []string
+	for _, project := range s.projects {
+		names = append(names, project.Name())
+	}
+	if s.clock.shortest = 5 * time.Second; s.lag > 0 {
+		s.clock.shortest = 0 // or it would sleep through the lag
+	}
+	a := s.newAgent(s.rules(), s.user, names, agent.Options{Clock: &s.clock, Transport: p})
+	s.processes = append(s.processes, p)
+	go func() {
+		defer close(p.done)
+		work(ctx, a)
+		cancel()
+		s.locked(func() { s.processes = slices.DeleteFunc(s.processes, func(other *process) bool { return other == p }) })
+	}()
+	return p
+}
+
+func (s *site) locked(act func()) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	act()
+}
+
+func (s *site) cancelAll() {
+	for _, p := range s.processes {
+		p.cancel()
+	}
+}
+
+func (s *site) stopAll() {
+	s.down = true
+	s.cancelAll()
+	for len(s.processes) > 0 {
+		done := s.processes[0].done
+		s.meanwhile(func() { <-done })
+	}
+}
+
+func (s *site) boot() {
+	s.down = false
+	s.daemon = s.start(func(ctx context.Context, a *agent.Agent) {
+		if err := a.CheckSchedule(); err != nil {
+			s.t.Error(err)
+		} else if s.timers {
+			s.serveByTimers(ctx, a)
+		} else {
+			(&agent.Daemon{Agent: a, Ran: func(_ *agent.Agent, run summary.Run) { s.locked(func() { s.ran(run) }) }}).Serve(ctx)
+		}
+	})
+}
+
+// serveByTimers makes up for a run that was missed, as systemd does.
+func (s *site) serveByTimers(ctx context.Context, a *agent.Agent) {
+	for ctx.Err() == nil {
+		began := time.Now()
+		if tick := nextTick(s.clock.skew).Add(-day); s.ranAt.Before(tick) && tick.After(s.born) {
+			if run, err := a.Run(ctx, ""); err == nil {
+				s.locked(func() { s.ran(run) })
+			}
+		}
+		_, _ = a.Sync(ctx, "") // the answers tell how it went
+		_ = jobs.WallClock{}.Sleep(ctx, watchEvery-time.Since(began))
+	}
+}
+
+// kill ends all the processes at once, with kill -9 or now and then with SIGTERM. They come back a while later.
+func (s *site) kill(where string) {
+	if s.down {
+		return
+	}
+	if s.chance(0.2) {
+		s.event("fault: SIGTERM", where)
+	} else {
+		s.event("fault: kill -9", where)
+		s.remains = s.stateFiles()
+		for _, p := range s.processes {
+			p.killed = true
+		}
+	}
+	s.reboot(oneOf(s, time.Second, time.Second, 20*time.Second, 10*time.Minute), func() {})
+}
+
+// reboot does something while no process runs.
+func (s *site) reboot(downtime time.Duration, act func()) {
+	if s.down {
+		s.after(time.Minute, func() { s.reboot(downtime, act) })
+		return
+	}
+	s.down = true
+	s.cancelAll()
+	release := s.hinder()
+	s.after(downtime, func() {
+		if s.stopAll(); s.remains != nil {
+			s.putBack(s.remains)
+			s.remains = nil
+		}
+		act()
+		release()
+		if !s.over && s.violation == "" {
+			s.boot()
+		}
+	})
+}
+
+// nap leaves out the checks of a time in which nothing happens. They would be nearly all of a history's cost.
+func (s *site) nap(until time.Time) {
+	if s.down || len(s.processes) > 1 || statedir.Dir(s.stateDir()).Busy() {
+		return
+	}
+	s.stopAll()
+	s.sleep(time.Until(until))
+	s.wokeAt = time.Now()
+	s.boot()
+}
+
+// syncTable is what a loader runs at its end, beside the daemon.
+func (s *site) syncTable(f *fact, table string, daysAgo int) {
+	if s.down {
+		return
+	}
+	var days *source.Span
+	if s.chance(0.4) {
+		d := source.DayOf(s.today()) - source.Day(daysAgo)
+		days = &source.Span{From: d, To: d + 1}
+	}
+	began, partition := time.Now(), s.partition(f, daysAgo)
+	s.event("agent: sync TABLE", table, " ", days)
+	s.start(func(ctx context.Context, a *agent.Agent) {
+		run, err := a.SyncTables(ctx, f.project.Name(), []string{table}, days)
+		s.locked(func() {
+			s.note("    sync ends: %s", strings.ReplaceAll(errors.Join(err, run.Err(), errors.New(".")).Error(), s.home, ""))
+			if err != nil || run.Failed() || run.Stopped || !s.undisturbedSince(began) {
+				return
+			}
+			s.lookedAt(began, func(c *change) bool {
+				if days != nil {
+					return c.table == table && (c.partition == partition || c.partition == "") && c.notice <= byContent
+				}
+				return c.table == table && c.notice <= byRun && !c.sameFiles
+			})
+		})
+	})
+}
