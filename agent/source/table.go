@@ -176,7 +176,9 @@ func (t Table) next(was Part, days []Day, r Reading) Part {
 	}
 	changed := !now.sameFiles(was.Fingerprint)
 	if r.Content || now.Rows == 0 {
-		changed, now.Read = changed || !was.Read.IsZero() && now.Content != was.Content, r.At
+		// Other content is no news if the files have shown that change already. It would have to settle a second time.
+		news := !was.Read.IsZero() && !was.Changed.After(was.Read)
+		changed, now.Read = changed || news && now.Content != was.Content, r.At
 	} else {
 		now.Content, now.Highest = was.Content, was.Highest
 		now.Doubtful = was.Doubtful || changed || !slices.Contains(was.Lengths, lengths)
