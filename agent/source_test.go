@@ -356,3 +356,16 @@ func TestCachedAnswersOnTheClockAreVoidedAtMidnight(t *testing.T) {
 		s.wantRight(lately)
 	})
 }
+
+func TestALargeTableThatIsNamedSecondBecomesTheFactTable(t *testing.T) {
+	scenario(t, func(s *scene) {
+		s.daily(30, func(t *kylintest.Table) { t.Rows *= 1e3 })
+		s.settings.Pushdown.MaxSourceSize = 1e9
+		for _, column := range []string{"s.name", "s.note"} {
+			sql := "select " + column + ", sum(d.amount) from dw.stores s join dw.daily d on d.store = s.id where d.dt = '" + s.day(2) + "' group by " + column
+			s.days(1, sql)
+			s.wantModel(sql, salesModel)
+			s.wantReason(sql, reason.Accelerated)
+		}
+	})
+}

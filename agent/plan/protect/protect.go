@@ -37,7 +37,8 @@ func (p Planner) Protect(m *state.Model) []state.Action {
 	if !m.Own() {
 		return nil
 	}
-	if unfit := p.Unfit(m); unfit.Exists() {
+	// A model with no data answers nothing, and another layout may yet make it fit.
+	if unfit := p.Unfit(m); unfit.Exists() && (m.Record.HasData() || len(m.Jobs) > 0) {
 		return p.Offline(m, unfit)
 	}
 	if m.Partitioned() && (len(m.Holes) > 0 || len(m.Record.Gaps()) > 0) {
