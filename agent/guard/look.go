@@ -38,7 +38,7 @@ func (g *Guard) watchDuringWork() time.Duration {
 func (g *Guard) Watch(ctx context.Context) error {
 	began := g.store.Now()
 	g.watching = true
-	err := g.Look(ctx, look.Planner.Watching)
+	err := g.look(ctx, look.Planner.Watching, state.Looks, false)
 	g.watching = false
 	if ctx.Err() == nil {
 		g.store.Times.Put(state.Looked, began)
@@ -48,15 +48,17 @@ func (g *Guard) Watch(ctx context.Context) error {
 
 // Look takes fingerprints, and stops whatever has changed from answering. If files have changed, it reads
 // their content at once. A query that fails is put on the model's record, and is no error.
-func (g *Guard) Look(ctx context.Context, rule look.Rule) error { return g.look(ctx, rule, false) }
+func (g *Guard) Look(ctx context.Context, rule look.Rule) error {
+	return g.look(ctx, rule, state.ForcedLooks, false)
+}
 
 // LookWithinBudget is [Guard.Look] for as long as max_probe_share lasts.
 func (g *Guard) LookWithinBudget(ctx context.Context, rule look.Rule) error {
-	return g.look(ctx, rule, true)
+	return g.look(ctx, rule, state.Looks, true)
 }
 
-func (g *Guard) look(ctx context.Context, rule look.Rule, budgeted bool) error {
-	l := looking{Guard: g, began: g.store.Now(), failures: map[string]state.Cause{}, watchCost: map[string]time.Duration{}}
+func (g *Guard) look(ctx context.Context, rule look.Rule, account string, budgeted bool) error {
+	l := looking{Guard: g, account: account, began: g.store.Now(), failures: map[string]state.Cause{}, watchCost: map[string]time.Duration{}}
 	l.see = g.store.SeeReadings
 	var checkErr error
 	tasks := rule(look.From(g.store.Facts()))
@@ -95,6 +97,7 @@ func (g *Guard) enforceKnown(ctx context.Context) error {
 // looking is one look, over as many queries as it takes.
 type looking struct {
 	*Guard
+	account   string // see [state.Facts.Spent]
 	began     time.Time
 	see       func(modelID string, readings []source.Reading, took time.Duration)
 	failures  map[string]state.Cause // has each model that was looked at
@@ -113,7 +116,7 @@ func (l *looking) run(ctx context.Context, tasks []look.Task, retried bool) erro
 		}
 		effort += t.Effort() + 1
 	}
-	result, err := l.kylin.Look(ctx, scans)
+	result, err := l.kylin.Look(ctx, scans, l.account)
 	if err != nil {
 		return err
 	}
@@ -196,7 +199,7 @@ func (g *Guard) Follow(ctx context.Context, id string) error {
 		if err := g.Look(ctx, look.Confirmed(id, old.Tables)); err != nil {
 			return err
 		}
-		l := looking{Guard: g, failures: map[string]state.Cause{}}
+		l := looking{Guard: g, account: state.ForcedLooks, failures: map[string]state.Cause{}}
 		l.see = func(_ string, some []source.Reading, _ time.Duration) { readings = append(readings, some...) }
 		planner = look.From(g.store.Facts())
 		tasks := look.Confirmed(id, wanted)(planner)

@@ -115,7 +115,7 @@ func (o *Observer) Describe(ctx context.Context, table string) error {
 	d = state.Description{Partition: by, Junk: len(days) < len(values), Oldest: days[0], Partitions: int64(len(days))}
 	past, _ := slices.BinarySearch(days, o.Store.Facts().Today())
 	scan := source.Scan{Table: table, Partition: by, Days: source.Spans{{From: days[max(past-sampledPartitions, 0)], To: source.Last}}}
-	result, err := o.Look(ctx, []source.Scan{scan})
+	result, err := o.Look(ctx, []source.Scan{scan}, state.ForcedLooks)
 	if err != nil || result.Failure != "" {
 		d.Failure = cmp.Or(result.Failure, fmt.Sprint(err))
 		return err
@@ -135,8 +135,8 @@ type Look struct {
 	TimedOut bool
 }
 
-// Look takes fingerprints. A query that fails is a result, and no error.
-func (o *Observer) Look(ctx context.Context, scans []source.Scan) (Look, error) {
+// Look takes fingerprints, and charges their time to an account. A query that fails is a result, and no error.
+func (o *Observer) Look(ctx context.Context, scans []source.Scan, account string) (Look, error) {
 	var tables []string
 	for _, s := range scans {
 		tables = append(tables, s.Table)
@@ -147,7 +147,7 @@ func (o *Observer) Look(ctx context.Context, scans []source.Scan) (Look, error) 
 		return Look{}, err
 	}
 	result := Look{Took: o.Store.Now().Sub(began), Failure: answer.Failure, TimedOut: isTimeout(answer.Failure)}
-	o.Store.Spend(state.Looks, result.Took)
+	o.Store.Spend(account, result.Took)
 	if result.Failure == "" {
 		if result.Readings, err = source.Parse(scans, answer.Values, began); err != nil {
 			result.Failure = err.Error()

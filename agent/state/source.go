@@ -137,7 +137,8 @@ type Spending map[int64]time.Duration
 
 // Keys of [Facts.Spent].
 const (
-	Looks       = "looks"
+	Looks       = "looks"        // of the watch, and at the start of a run
+	ForcedLooks = "forced_looks" // that are never refused, such as those around a build
 	Comparisons = "comparisons"
 	NewWork     = "new_work"
 )
@@ -152,10 +153,13 @@ func (s Spending) LastDay(now time.Time) (total time.Duration) {
 	return total
 }
 
-// Spend adds to what has been spent.
+// Spend adds to what has been spent. New work counts from the start of its run, or the next day's run would find no budget.
 func (p *Project) Spend(on string, took time.Duration) {
 	now := p.Now().Unix() / 3600
 	spending := Spending{now: took}
+	if on == NewWork {
+		spending = Spending{min(max(p.session.Started.Unix()/3600, now-12), now): took}
+	}
 	for hour, spent := range p.Spent.Get(on) {
 		if hour > now-24 && hour <= now {
 			spending[hour] += spent

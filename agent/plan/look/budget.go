@@ -15,12 +15,12 @@ import (
 // watchShare is the part of max_probe_share that the watch may take. The rest is for the runs' looks, and for comparisons.
 const watchShare = 0.8
 
-// Left is what remains of max_probe_share for looks, which come first.
+// Left is what remains of max_probe_share for the regular looks. Forced ones do not count, or a night of builds would stop the watch.
 func (p Planner) Left() time.Duration { return p.allowed() - p.Spent[state.Looks].LastDay(p.Now) }
 
 // LeftToCompare is what the looks leave for comparisons.
 func (p Planner) LeftToCompare() time.Duration {
-	return p.Left() - p.Spent[state.Comparisons].LastDay(p.Now)
+	return p.Left() - p.Spent[state.ForcedLooks].LastDay(p.Now) - p.Spent[state.Comparisons].LastDay(p.Now)
 }
 
 func (p Planner) allowed() time.Duration {
@@ -58,10 +58,14 @@ func (p Planner) schedule() iter.Seq2[*state.Model, time.Time] {
 	}
 }
 
-// Next is when the next round of the watch is due.
+// Next is when the next round of the watch is due. It starts early, so that it has ended within watch_every.
 func (p Planner) Next() time.Time {
-	if last := p.Times[state.Looked]; !last.After(p.Now) {
-		return last.Add(p.Settings.Source.WatchEvery)
+	var cost time.Duration
+	for _, m := range p.Models {
+		cost += m.Record.Watch.Cost
+	}
+	if last, every := p.Times[state.Looked], p.Settings.Source.WatchEvery; !last.After(p.Now) {
+		return last.Add(every - min(cost*3/2, every/20))
 	}
 	return p.Now
 }

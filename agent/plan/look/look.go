@@ -3,6 +3,7 @@ package look
 
 import (
 	"slices"
+	"time"
 
 	"github.com/kylin-autopilot/kylin-autopilot/agent/plan"
 	"github.com/kylin-autopilot/kylin-autopilot/agent/reason"
@@ -15,6 +16,7 @@ const (
 	contentLife = 28
 	// maxGaps bounds the ranges without rows that the watch asks about, the latest first.
 	maxGaps = 100
+	justNow = 15 * time.Minute
 )
 
 // Planner makes one plan.
@@ -142,9 +144,15 @@ func Before(a state.Action) Rule {
 		if a.Kind != state.Build && a.Kind != state.Refresh {
 			return p.scan(m, files, nil, false)
 		}
-		tasks := p.split(m, m.Record.Watch.Fact, daysOf(m, loads), true)
-		return append(tasks, p.scan(m, slices.DeleteFunc(files, a.Days.Contains), func(source.Part) bool { return false }, false)...)
+		read := daysOf(m, func(s state.SegmentRecord) bool { return loads(s) && !(a.Kind == state.Build && p.justRead(m, s)) })
+		return append(p.split(m, m.Record.Watch.Fact, read, true), p.scan(m, slices.DeleteFunc(files, read.Contains), nil, false)...)
 	})
+}
+
+// justRead reports whether the content of a built segment was read a moment ago, as it is when its model gains a column.
+func (p Planner) justRead(m *state.Model, s state.SegmentRecord) bool {
+	now := m.Record.Watch.Fact.Sum(s.Days)
+	return s.Built && s.Held != nil && !now.Doubtful && p.Now.Sub(now.Read) < justNow
 }
 
 // Confirmed reads the content of the segments that are known to be right, as these tables say.
