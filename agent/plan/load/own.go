@@ -85,8 +85,8 @@ func (p Planner) rebuild(m *state.Model) (work plan.Work) {
 	var cause state.Cause
 	for _, s := range slices.Backward(m.Record.Segments) {
 		why, hold := p.due(m, s)
-		if size := p.size(m, s); why.Exists() && size > p.Settings.Pushdown.MaxSourceSize {
-			why, hold = state.Cause{}, tooLarge(m, size)
+		if why.Exists() && p.size(m, s) > p.Settings.Pushdown.MaxSourceSize {
+			why, hold = state.Cause{}, tooLarge(m, p.size(m, s))
 		}
 		if why.Exists() {
 			due, cause = append(due, s), cmp.Or(cause, why)
@@ -104,6 +104,9 @@ func (p Planner) rebuild(m *state.Model) (work plan.Work) {
 
 // due says why a segment should be read from the source again, or else what holds that back.
 func (p Planner) due(m *state.Model, s state.SegmentRecord) (due, hold state.Cause) {
+	if s.Built && s.Held != nil && len(s.Changes) == 0 && m.Record.Watch.Failing.IsZero() && !p.Blind(m) { // as nearly all are
+		return due, hold
+	}
 	age, rules := p.Age(s.Confirmed), p.Settings.Models
 	old := state.Because(reason.RefreshDue, "its data is "+human.Duration(age)+" old")
 	switch {
@@ -206,11 +209,11 @@ func (p Planner) addIndexes(m *state.Model) plan.Work {
 	if p.Task != state.Run {
 		return plan.Work{}
 	}
-	lacks := func(s state.SegmentRecord) bool { return s.Built && len(lacking(m.Wanted(), s.ID)) > 0 }
+	missing := slices.DeleteFunc(m.Wanted(), state.Index.Whole)
+	lacks := func(s state.SegmentRecord) bool { return s.Built && len(lacking(missing, s.ID)) > 0 }
 	confirmed := func(s state.SegmentRecord) bool {
 		return s.Held != nil && len(s.Changes) == 0 && m.Record.Watch.Failing.IsZero()
 	}
-	missing := slices.DeleteFunc(m.Wanted(), state.Index.Whole)
 	work := p.build(m, missing, func(s state.SegmentRecord) bool { return lacks(s) && confirmed(s) && p.recent(m, s) })
 	if !work.Action.Exists() {
 		work = p.build(m, missing, func(s state.SegmentRecord) bool { return lacks(s) && confirmed(s) })

@@ -220,10 +220,10 @@ func (p Planner) merge(m *state.Model) plan.Work {
 		return plan.Work{}
 	}
 	var group []state.SegmentRecord
-	size := int64(0)
+	size, partial := int64(0), slices.DeleteFunc(m.Wanted(), state.Index.Whole)
 	for _, s := range m.Record.Segments {
 		period, own := p.period(m, s.Days.From), p.size(m, s)-p.joinedSize(m)
-		ready := s.Built && s.Held != nil && len(s.Changes) == 0 && !s.Doubtful && len(lacking(m.Wanted(), s.ID)) == 0 &&
+		ready := s.Built && s.Held != nil && len(s.Changes) == 0 && !s.Doubtful && len(lacking(partial, s.ID)) == 0 &&
 			period.To <= p.recentFrom(m) && period.Contains(s.Days) && p.Now.Sub(m.Record.Watch.Fact.Sum(s.Days).Changed) >= plan.Day
 		fits := ready && len(group) > 0 && period.Contains(group[0].Days) && size+own+p.joinedSize(m) <= p.Settings.Pushdown.MaxSourceSize/5*4
 		if !fits && len(group) > 1 {
