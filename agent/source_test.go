@@ -369,3 +369,14 @@ func TestALargeTableThatIsNamedSecondBecomesTheFactTable(t *testing.T) {
 		}
 	})
 }
+
+func TestADateModelThatTurnsLiveStillAnswersForClosedDays(t *testing.T) {
+	scenario(t, func(s *scene) {
+		s.daily(20, func(t *kylintest.Table) { t.Columns[0].Type = "date" })
+		s.days(1, allTime)
+		s.sales.Append("DW.DAILY", s.day(0), 10)
+		s.round(6 * time.Minute)
+		s.wantModel(allTime, "")
+		s.wantRight(s.onDay(3))
+	})
+}

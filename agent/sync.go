@@ -50,7 +50,7 @@ func (p *project) round(ctx context.Context, watch bool) error {
 	if watch {
 		p.store.NoteWatch()
 		p.report.Fail(p.kylin.Settings(ctx))
-		if err := p.steps(ctx, p.guard.Watch, step.Hits{Base: p.base}.Run, p.compareSome); err != nil {
+		if err := p.steps(ctx, p.guard.Watch, step.Hits{Base: p.base}.Run, step.Override{Base: p.base, Executor: p.executor}.Run, p.compareSome); err != nil {
 			return err
 		}
 		p.base.ReportLooks()

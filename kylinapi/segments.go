@@ -31,7 +31,7 @@ type Segment struct {
 	Indexes    int           `json:"index_count"`
 	SourceRows int64         `json:"source_count"`
 	Created    Millis        `json:"create_time_utc"` // no row in it was read earlier, unless it came from a merge
-	LastBuild  Millis        `json:"last_build_time"` // the end of its last job of any kind
+	LastBuild  Millis        `json:"last_build_time"` // when its last job, of any kind, was done with it
 	Size       int64         `json:"bytes_size"`
 	SourceSize int64         `json:"source_bytes_size"` // estimated before the build
 }

@@ -2,6 +2,7 @@ package step
 
 import (
 	"context"
+	"errors"
 	"slices"
 
 	"github.com/kylin-autopilot/kylin-autopilot/agent/execute"
@@ -73,4 +74,22 @@ func (s Look) noteWatch() {
 		s.Report.Notice("Nothing has looked at the sources since the last run, so a load in that time went unnoticed until now. " +
 			"Run the daemon, enable the timer for `sync`, or run `sync TABLE` after each load.")
 	}
+}
+
+// Override switches the override of a model on a DATE column when its table turns live, or stops being so.
+type Override struct {
+	Base
+	Executor execute.Executor
+}
+
+// Run is the step.
+func (s Override) Run(ctx context.Context) (err error) {
+	planner := plan.Planner{Facts: s.Store.Facts()}
+	for _, m := range planner.Readable() {
+		if m.Own() && m.Online() && m.Partitioned() && m.Record.Unpruned != planner.Unpruned(m.Record.Graph.Fact) {
+			_, failure := s.configure(ctx, s.Executor, m)
+			err = errors.Join(err, failure)
+		}
+	}
+	return err
 }
