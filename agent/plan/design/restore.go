@@ -54,7 +54,7 @@ func (p Planner) Restoration(m *state.Model, d state.Definition, sql string, pre
 	if !d.Table {
 		proposed, _ := Candidates([]workload.Shape{{Sample: sql}}, preview)
 		if len(proposed) == 0 {
-			return a, nil, errors.New("an equal index is defined, or the model has lost one of its columns")
+			return a, nil, notProposed(m, d)
 		}
 		need := proposed[0].Needs[0]
 		if len(proposed[0].Needs) > 1 || need.Model.ID != m.ID || len(need.Adds) != 1 {
@@ -66,6 +66,17 @@ func (p Planner) Restoration(m *state.Model, d state.Definition, sql string, pre
 	}
 	a.Adds = []state.Added{state.AddedTo(m.ID, add.Index)}
 	return a, differ(d, add.Index, origin), nil
+}
+
+// notProposed says why Kylin proposes no index for a dropped one.
+func notProposed(m *state.Model, d state.Definition) error {
+	dropped := indexopt.Index{Dimensions: d.Dimensions, Measures: d.Measures}
+	for _, x := range m.Indexes {
+		if !x.Table && !x.Locked && len(x.Dimensions) == len(d.Dimensions) && indexopt.Covers(x.Index, dropped) {
+			return fmt.Errorf("index %d has the same dimensions and all of its measures, so Kylin adds no second one; index %[1]d answers its queries", x.ID)
+		}
+	}
+	return errors.New("Kylin proposes no index for its columns; check that the model still has them") //nolint:staticcheck // a name
 }
 
 func differ(d state.Definition, x indexopt.Index, origin indexopt.Origin) (differences []string) {
