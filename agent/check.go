@@ -80,11 +80,15 @@ func (a *Agent) Check(ctx context.Context, projectName string) ([]Checked, error
 		c.add("clock", Warn, clockWarning(s.login.skew))
 	}
 	s.setClock()
-	lists := make([][]Checked, len(names))
+	lists, patterns := make([][]Checked, len(names)), make([][]setting, len(names))
 	_ = parallel.Each(ctx, names, func(ctx context.Context, i int, name string) error {
 		c := &checklist{project: name}
 		p, err := s.project(name)
 		return p.store.Locked(ctx, func() error {
+			if pause, paused := a.dir.Paused(name, a.Clock.Now()); paused {
+				c.add("pause", Warn, pauseText(name, pause.Until))
+			}
+			listErr := p.kylin.Models(ctx, "") // checkCalls tells of a failure
 			if c.expect("project", cmp.Or(err, p.preflight(ctx)), "ADMIN role, recommendation mode on") {
 				p.checkHistory(ctx, c)
 				p.checkCalls(ctx, c)
@@ -93,11 +97,19 @@ func (a *Agent) Check(ctx context.Context, projectName string) ([]Checked, error
 					c.add("settings", Warn, state.PartialJoinKey+" is true, so the agent makes no model with an inner join")
 				}
 			}
+			if listErr == nil {
+				p.checkUnadopted(ctx, c)
+				if patterns[i], err = p.patternSettings(ctx); err != nil {
+					c.add("patterns", Warn, "cannot read the names that they should match: "+err.Error())
+				}
+			}
 			lists[i] = c.items
 			return nil
 		})
 	})
-	return append(c.items, slices.Concat(lists...)...), context.Cause(ctx)
+	c.items = append(c.items, slices.Concat(lists...)...)
+	checkPatterns(&c, slices.Concat(patterns...))
+	return c.items, context.Cause(ctx)
 }
 
 func (a *Agent) checkSchedule(c *checklist) {

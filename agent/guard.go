@@ -11,12 +11,14 @@ import (
 )
 
 // StandDown takes all the agent's models offline. A later run brings them back.
+// It needs no lock: a run that is under way starts nothing more, and ends.
 func (a *Agent) StandDown(ctx context.Context, projectName string) (summary.Run, error) {
 	names, err := a.projects(projectName)
 	if err != nil {
 		return summary.Run{}, err
 	}
-	return a.act(ctx, writing, names, func(p *project, ctx context.Context) error {
+	return a.act(ctx, beside, names, func(p *project, ctx context.Context) error {
+		p.store.NoteStandDown()
 		err := p.guard.CheckWith(ctx, protect.Planner.StandDown, true)
 		for _, m := range p.store.Facts().Models {
 			if m.Own() && m.Broken() {

@@ -43,7 +43,7 @@ func (a *Agent) actOn(ctx context.Context, c Choice, do func(context.Context, *p
 	if err != nil {
 		return summary.Run{}, err
 	}
-	return a.act(ctx, writing, names, ready(func(p *project, ctx context.Context) (err error) {
+	return a.act(ctx, writing, names, commanded(func(p *project, ctx context.Context) (err error) {
 		m := p.store.Facts().Named(c.Model)
 		if m != nil {
 			m, err = p.kylin.Model(ctx, m.ID)

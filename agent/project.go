@@ -17,6 +17,7 @@ import (
 	"github.com/kylin-autopilot/kylin-autopilot/agent/plan"
 	"github.com/kylin-autopilot/kylin-autopilot/agent/plan/protect"
 	"github.com/kylin-autopilot/kylin-autopilot/agent/state"
+	"github.com/kylin-autopilot/kylin-autopilot/agent/statedir"
 	"github.com/kylin-autopilot/kylin-autopilot/agent/step"
 	"github.com/kylin-autopilot/kylin-autopilot/agent/store"
 	"github.com/kylin-autopilot/kylin-autopilot/agent/view/summary"
@@ -33,6 +34,7 @@ type project struct {
 	base     step.Base
 	jobs     step.Jobs
 	settings config.Settings
+	dir      statedir.Dir
 	named    bool // by the command; any other is only guarded
 	daemon   bool
 }
@@ -48,9 +50,13 @@ func (s *session) project(name string) (*project, error) {
 	}
 	stored, err := store.Open(known, s.ledger.Project(name), lockFile)
 	stored.RunID, stored.StandIn = s.runID, s.broken != nil
+	stored.Paused = func() bool {
+		_, paused := a.dir.Paused(name, a.Clock.Now())
+		return paused
+	}
 	a.names.Add(stored.Names.Get("")...)
 
-	p := &project{store: stored, settings: a.settings, daemon: a.daemon}
+	p := &project{store: stored, settings: a.settings, dir: a.dir, daemon: a.daemon}
 	p.report = &summary.Recorder{Log: log, Show: func(text string) { a.Progress(name + ": " + text) }}
 	p.kylin = a.observer(stored, log)
 	parts := execute.Project{Store: stored, Kylin: p.kylin, Clock: a.Clock, Report: p.report}
@@ -60,7 +66,7 @@ func (s *session) project(name string) (*project, error) {
 	}
 	p.guard = guard.New(stored, p.kylin, p.executor, log)
 	p.base = step.Base{Store: stored, Kylin: p.kylin, Report: p.report, Log: log, DryRun: s.readOnly}
-	p.jobs = step.Jobs{Follow: &step.Follow{Base: p.base}, Executor: p.executor, Guard: p.guard, Clock: a.Clock, Deadline: a.Clock.Now().Add(settings.Build.Deadline)}
+	p.jobs = step.Jobs{Follow: &step.Follow{Base: p.base}, Executor: p.executor, Guard: p.guard, Cluster: s.cluster, Clock: a.Clock, Deadline: a.Clock.Now().Add(settings.Build.Deadline)}
 	return p, err
 }
 
@@ -97,6 +103,7 @@ func ready(do work) work {
 			p.base.Log.Debug("at the deadline", "error", err)
 			err = fmt.Errorf("%w%s", late, inTheWay(p.store.Facts()))
 		}
+		p.reportHalt()
 		return errors.Join(err, p.sumUp())
 	}
 }
@@ -145,7 +152,9 @@ func (p *project) steps(ctx context.Context, steps ...func(context.Context) erro
 		if fault.Fatal(err) {
 			return err
 		}
-		p.report.Fail(err)
+		if !execute.Withheld(err).Exists() {
+			p.report.Fail(err)
+		}
 	}
 	return nil
 }

@@ -13,6 +13,7 @@ import (
 	"github.com/kylin-autopilot/kylin-autopilot/agent/ledger"
 	"github.com/kylin-autopilot/kylin-autopilot/agent/state"
 	"github.com/kylin-autopilot/kylin-autopilot/agent/statedir"
+	"github.com/kylin-autopilot/kylin-autopilot/agent/step"
 	"github.com/kylin-autopilot/kylin-autopilot/agent/view/summary"
 )
 
@@ -26,7 +27,9 @@ type session struct {
 	task         state.Task
 	installation state.Installation
 	clock        state.Clock
+	cluster      step.Cluster
 	runID        int64
+	unguarded    bool // it must change nothing in Kylin, and holds the lock only briefly
 	emptied      bool
 	unlock       func()
 }
@@ -38,6 +41,7 @@ const (
 	writing
 	checking // writing, between runs
 	beside   // writing beside whoever holds the lock, and so starting no job
+	noting   // writing, but only to the ledger
 )
 
 // work is what a command does in one project, with that project's lock held.
@@ -46,7 +50,7 @@ type work func(*project, context.Context) error
 // open takes the lock and opens the ledger. A ledger that cannot be used does not stop the session, because
 // stale models must still go offline.
 func (a *Agent) open(ctx context.Context, how access) (*session, error) {
-	s := &session{agent: a, readOnly: how == reading || a.DryRun, unlock: func() {}}
+	s := &session{agent: a, readOnly: how == reading || a.DryRun, cluster: step.NewCluster(a.settings.Connection.Projects), unguarded: how == noting, unlock: func() {}}
 	var err error
 	openLedger := ledger.Open
 	switch {
@@ -64,7 +68,7 @@ func (a *Agent) open(ctx context.Context, how access) (*session, error) {
 	} else if err != nil { // the folder cannot be written
 		s.unlock, s.broken, openLedger = func() {}, err, ledger.Scratch
 	}
-	if s.ledger, err = openLedger(string(a.dir)); err == nil && how == writing {
+	if s.ledger, err = openLedger(string(a.dir)); err == nil && (how == writing || how == beside) {
 		err = s.ledger.Check()
 	}
 	if err = s.degrade(err); err != nil {
@@ -216,7 +220,7 @@ func (s *session) sideBySide(ctx context.Context, projects []*project, do work) 
 	done := make(chan struct{})
 	for _, p := range projects {
 		keepGuard := func() {
-			if !s.readOnly {
+			if !s.readOnly && !s.unguarded {
 				guarding.Go(func() { p.guard.Keep(ctx, done, p.guardFailed) })
 			}
 		}

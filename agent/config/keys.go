@@ -102,6 +102,7 @@ func (d *draft) keys() []key {
 		{"control", "max_storage", "", into(&d.Control.MaxStorage, optional(size)), 0},
 
 		{"build", "max_concurrent", "1", into(&b.MaxConcurrent, oneOrMore), 0},
+		{"build", "max_concurrent_total", "", into(&b.MaxConcurrentTotal, optional(oneOrMore)), 0},
 		{"build", "window", "", into(&b.Window, optional(window)), 0},
 		{"build", "deadline", "12h", into(&b.Deadline, positiveDuration), 0},
 		{"build", "priority", "3", into(&b.Priority, integer(0, 4)), 0},

@@ -25,6 +25,44 @@ func (p Patterns) Names(name string) bool {
 	})
 }
 
+// Check refuses a pattern that is not well formed.
+func (p Patterns) Check() error {
+	for _, pattern := range p {
+		if _, err := glob(pattern, ""); err != nil {
+			return errors.New("a pattern has a bad [ ] range")
+		}
+	}
+	return nil
+}
+
+// Written returns the entries as the settings have them, without those that let a table match in every database.
+func (p Patterns) Written() Patterns {
+	return slices.DeleteFunc(slices.Clone(p), func(pattern string) bool {
+		table, added := strings.CutPrefix(pattern, "*.")
+		return added && slices.Contains(p, table)
+	})
+}
+
+// Nearest offers the name that a pattern was most likely meant to match, as the end of a sentence.
+func Nearest(pattern string, names []string) (offer string) {
+	typed := strings.ToLower(strings.Trim(pattern, "*"))
+	fewest := len(typed)/2 + 1
+	for _, name := range names {
+		plain := strings.ToLower(name)
+		if _, table, qualified := strings.Cut(plain, "."); qualified && !strings.Contains(typed, ".") {
+			plain = table
+		}
+		edits := editDistance(typed, plain)
+		if strings.Contains(plain, typed) {
+			edits = min(edits, 2)
+		}
+		if edits < fewest {
+			offer, fewest = "; did you mean "+name+"?", edits
+		}
+	}
+	return offer
+}
+
 // plainSlashes hides the slashes of names such as CORP\ann from path.Match, which gives them a meaning.
 var plainSlashes = strings.NewReplacer(`/`, "\x00", `\`, "\x01")
 
@@ -36,10 +74,8 @@ func glob(pattern, name string) (bool, error) {
 func patterns(split parser[[]string]) parser[Patterns] {
 	return func(text string) (Patterns, error) {
 		entries, err := split(text)
-		for _, entry := range entries {
-			if _, err := glob(entry, ""); err != nil {
-				return nil, errors.New("a pattern has a bad [ ] range")
-			}
+		if err := Patterns(entries).Check(); err != nil {
+			return nil, err
 		}
 		return entries, err
 	}

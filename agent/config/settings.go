@@ -123,11 +123,12 @@ type Control struct {
 
 // Build says when and how jobs are submitted.
 type Build struct {
-	MaxConcurrent int
-	Window        Window
-	Deadline      time.Duration
-	Priority      int
-	YarnQueue     string
+	MaxConcurrent      int
+	MaxConcurrentTotal int // over all projects; 0 if unset
+	Window             Window
+	Deadline           time.Duration
+	Priority           int
+	YarnQueue          string
 }
 
 // Optimize says which indexes are added and dropped.

@@ -126,6 +126,9 @@ func duration(text string) (time.Duration, error) {
 	return time.Duration(days*float64(24*time.Hour)) + rest, nil
 }
 
+// ParseDuration reads a duration above 0, as the settings write it.
+func ParseDuration(text string) (time.Duration, error) { return positiveDuration(text) }
+
 func positiveDuration(text string) (time.Duration, error) {
 	d, err := duration(text)
 	if err == nil && d == 0 {

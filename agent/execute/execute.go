@@ -84,11 +84,12 @@ var kinds = map[state.Kind]kind{
 // entry is a write on its way.
 type entry struct {
 	ledger.Entry
-	job    kylinapi.JobOptions
-	config kylinapi.ModelConfig
-	zone   *time.Location
-	sent   bool  // by this process
-	reply  error // to that
+	job     kylinapi.JobOptions
+	config  kylinapi.ModelConfig
+	zone    *time.Location
+	changes []state.Change
+	sent    bool  // by this process
+	reply   error // to that
 }
 
 func (e *entry) acknowledged() bool { return e.sent && e.reply == nil }
@@ -113,6 +114,11 @@ func (l *Live) Do(ctx context.Context, a state.Action) (state.Action, error) {
 	if err := context.Cause(ctx); err != nil {
 		return a, err
 	}
+	l.Store.SeePause(l.Store.Paused())
+	if err := Withhold(l.Store.Facts().Halted(a)); err != nil {
+		return a, err
+	}
+	a.Run = l.Store.RunID
 	if l.Store.Unsettled(a) && !a.Protective() {
 		return a, notDone{a, errors.New("it waits until an earlier write to the same model has been confirmed")}
 	}
@@ -150,10 +156,14 @@ func (l *Live) Settle(ctx context.Context, chosen func(state.Action) bool) error
 }
 
 // DryRun is the [Executor] that only reports. It has no way to write.
-type DryRun struct{ Project }
+type DryRun struct {
+	Project
+	Planned []state.Action
+}
 
 // Do implements [Executor].
 func (d *DryRun) Do(_ context.Context, a state.Action) (state.Action, error) {
+	d.Planned = append(d.Planned, a)
 	d.Report.Did(a, state.Planned, "", 0)
 	return a, nil
 }

@@ -23,6 +23,9 @@ func (addition) confirm(ctx context.Context, p *Project, e *entry) (found bool, 
 			return false, err
 		}
 		found = p.Store.Claim(id, e.Action, added, before, e.acknowledged()) || found
+		if m := p.Store.Model(id); m != nil {
+			e.noteAdded(m, before)
+		}
 	}
 	return found, nil
 }

@@ -25,8 +25,11 @@ func (create) confirm(ctx context.Context, p *Project, e *entry) (found bool, er
 		if !m.Own() || m.Record.Graph.Fact != a.Fact || slices.Contains(a.Existing, m.ID) {
 			continue
 		}
-		if _, err := p.Kylin.Model(ctx, m.ID); err != nil {
+		made, err := p.Kylin.Model(ctx, m.ID)
+		if err != nil {
 			return false, err
+		} else if made != nil {
+			e.noteAdded(made, nil)
 		}
 		found, a.Model = true, m.Ref()
 	}

@@ -85,7 +85,9 @@ func (p *Project) settle(ctx context.Context, e *entry, until time.Time) error {
 	}
 	e.Outcome = state.Done
 	var changes []ledger.Change
-	if !happened {
+	if happened {
+		changes = e.savedChanges()
+	} else {
 		cause := cmp.Or(e.reply, ErrNoEffect)
 		e.Outcome, e.Note, err = state.NotDone, cause.Error(), notDone{e.Action, cause}
 		if fault.Refused(e.reply) { // otherwise it may still happen, and a definition is small

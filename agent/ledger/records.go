@@ -35,6 +35,9 @@ const (
 	Sources   Collection[state.Source]         = "source"    // by table
 	Versions  Collection[state.Version]        = "version"   // by model id and what was read
 	Bans      Collection[[]state.Ban]          = "ban"       // by shape
+	Vetoes    Collection[state.Veto]           = "veto"      // by model id or by signature
+	Adoptions Collection[state.Adoption]       = "adoption"  // by model id
+	JobCosts  Collection[[]state.JobCost]      = "job_costs" // one, with an empty key
 	Clocks    Collection[state.Clock]          = "clock"     // one, with an empty key, under the project with no name
 	Names     Collection[[]string]             = "names"     // one, with an empty key: those of the tables and their columns
 	Spent     Collection[state.Spending]       = "spent"     // by what on

@@ -13,6 +13,7 @@ func (l *Ledger) BeginRun(started time.Time, summary any) (id int64, err error) 
 	err = l.transact(func(b *batch) {
 		id = b.exec("INSERT INTO runs VALUES (NULL, ?, ?)", millis(started), b.json(summary))
 		b.exec("DELETE FROM runs WHERE id <= ?", id-keptRuns)
+		b.exec("DELETE FROM records WHERE kind = ? AND doc ->> 'run' <= ?", string(changes), id-keptRuns)
 	})
 	return id, err
 }

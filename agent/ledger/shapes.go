@@ -134,12 +134,12 @@ func Submit(id sqlshape.ID, sample string) Change {
 // Expire forgets the demand from before a time. Of a shape that was accelerated, it keeps the id.
 func Expire(before time.Time) Change {
 	return func(b *batch, project string) {
-		const old = " WHERE project = ?1 AND max(last, last_hit) < ?2 AND NOT submitted AND reason NOT IN ('building', 'answers_differ', 'slower') "
+		const old = " WHERE project = ?1 AND max(last, last_hit) < ?2 AND NOT submitted AND reason NOT IN ('building', 'answers_differ', 'slower', 'taken_back') "
 		b.exec("DELETE FROM shapes"+old+"AND NOT proven", project, millis(before))
 		b.exec(`UPDATE shapes SET sample = '', hit_sample = '', user = '', runs = 0, time = 0, first = 0, scanned_bytes = 0, scanned_rows = 0,
 			hits = 0, hit_time = 0, unserved = 0`+old+"AND sample <> ''", project, millis(before))
 		b.exec(`DELETE FROM shapes WHERE rowid IN (SELECT rowid FROM shapes WHERE project = ?1 ORDER BY time DESC LIMIT -1 OFFSET ?2)
-			AND NOT proven AND NOT submitted AND reason <> 'answers_differ'`, project, MaxShapes)
+			AND NOT proven AND NOT submitted AND reason NOT IN ('answers_differ', 'taken_back')`, project, MaxShapes)
 		b.exec("DELETE FROM days WHERE project = ? AND day < ?", project, int(workload.DateOf(before)))
 	}
 }

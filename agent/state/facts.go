@@ -77,6 +77,10 @@ type Facts struct {
 	Snapshots map[string]time.Time   // when each table that has a lookup snapshot got it
 	Results   map[string]ProbeResult // by the probe's SQL
 	Times     map[string]time.Time
+	Halt      Cause // why nothing may start
+	Vetoes    map[string]Veto
+	Adoptions map[string]Adoption
+	JobCosts  []JobCost
 }
 
 // Keys of [Facts.Times].
@@ -89,6 +93,7 @@ const (
 	LastRun       = "last_run"  // when it began
 	Watched       = "watched"   // the last look between runs
 	Unwatched     = "unwatched" // set while nothing has looked between the last two runs, or since
+	StoodDown     = "stood_down"
 	HitsRead      = "hits_read" // how far the looks at history between runs have come
 )
 

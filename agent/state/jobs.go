@@ -23,6 +23,7 @@ type JobRecord struct {
 	Indexes   []int64            `json:"indexes,omitzero"`
 	NewWork   bool               `json:"new_work,omitzero"`
 	Adds      bool               `json:"adds,omitzero"` // indexes, to data that is loaded
+	Estimate  Estimate           `json:"estimate,omitzero"`
 	Status    kylinapi.JobStatus `json:"status"`
 	Resumed   bool               `json:"resumed,omitzero"`
 	ResumedAt time.Time          `json:"resumed_at,omitzero"`
@@ -98,6 +99,7 @@ func (p *Project) NoteJob(a Action, at time.Time) {
 	}
 	p.editJob(a.Job, func(r *JobRecord) {
 		r.Segments, r.Days, r.Indexes, r.NewWork, r.Adds = a.Segments, a.Days, a.Indexes, a.NewWork, a.AddsIndexes
+		r.Estimate = a.Outline.Estimate
 	})
 }
 

@@ -13,15 +13,21 @@ import (
 
 // Outline is what a person needs to judge an action. It holds no SQL literal.
 type Outline struct {
-	Fact      string         `json:"fact_table,omitzero"`
-	Joins     []string       `json:"joins,omitzero"`
-	Partition string         `json:"partition_column,omitzero"` // empty for a full load
-	Adds      []IndexOutline `json:"adds,omitzero"`
-	Replaces  []int64        `json:"replaces_base_indexes,omitzero"`
-	Drops     []IndexOutline `json:"drops,omitzero"`
+	Fact        string         `json:"fact_table,omitzero"`
+	Joins       []string       `json:"joins,omitzero"`
+	Partition   string         `json:"partition_column,omitzero"`  // empty for a full load
+	Undescribed bool           `json:"partition_unknown,omitzero"` // the table has yet to be looked at
+	Others      []string       `json:"other_models,omitzero"`      // that its unions and subqueries need
+	Adds        []IndexOutline `json:"adds,omitzero"`
+	Replaces    []int64        `json:"replaces_base_indexes,omitzero"`
+	Drops       []IndexOutline `json:"drops,omitzero"`
 
 	PushdownSeconds int64 `json:"pushdown_seconds,omitzero"` // that its shapes have cost
 	Estimate
+
+	// What `apply` holds an action to.
+	NewModels  []Graph `json:"-"`
+	Extensions []Added `json:"-"`
 }
 
 // Estimate is what a build should cost. A figure is 0 if nothing is known to go by.
@@ -70,8 +76,13 @@ func (o Outline) Lines() (lines []string) {
 		load := "a full load"
 		if o.Partition != "" {
 			load = "partitioned by " + o.Partition
+		} else if o.Undescribed {
+			load = "partitioned by date if the table is"
 		}
 		lines = append(lines, "model: "+strings.Join(append([]string{o.Fact}, o.Joins...), " ")+", "+load)
+	}
+	for _, other := range o.Others {
+		lines = append(lines, "also needs: "+other)
 	}
 	for _, x := range o.Adds {
 		lines = append(lines, "adds: "+x.String())

@@ -10,7 +10,6 @@ import (
 
 	"github.com/kylin-autopilot/kylin-autopilot/agent/reason"
 	"github.com/kylin-autopilot/kylin-autopilot/agent/source"
-	"github.com/kylin-autopilot/kylin-autopilot/agent/workload"
 	"github.com/kylin-autopilot/kylin-autopilot/kylinapi"
 )
 
@@ -23,8 +22,11 @@ type Project struct {
 	OwnJobs   Table[JobRecord]    // by id
 	Sources   Table[Source]       // by table
 	Spent     Table[Spending]
-	Bans      Table[[]Ban]    // by the shape whose rows were wrong
-	Names     Table[[]string] // one, with an empty key
+	Bans      Table[[]Ban]     // by the shape whose rows were wrong
+	Vetoes    Table[Veto]      // by model id for a job, and by signature for an index
+	Adoptions Table[Adoption]  // by model id
+	JobCosts  Table[[]JobCost] // one, with an empty key
+	Names     Table[[]string]  // one, with an empty key
 	Versions  Table[Version]
 	Servers   Table[Server] // one, with an empty key
 	Results   Table[ProbeResult]
@@ -38,6 +40,7 @@ type Project struct {
 	jobs      []kylinapi.Job
 	spoiled   map[string]int
 	unsettled map[string]bool
+	paused    bool
 }
 
 // New returns a project of which nothing is known. clock tells Kylin's time.
@@ -74,7 +77,8 @@ func (p *Project) SeeServer(s Server) {
 // Facts returns a copy of what is known now.
 func (p *Project) Facts() Facts {
 	f := Facts{Session: p.session, Now: p.Now(), Kylin: p.Server(), Models: make([]*Model, len(p.models)), Jobs: slices.Clone(p.jobs),
-		OwnJobs: p.OwnJobs.all(), Sources: p.Sources.all(), Bans: p.Bans.all(), Spent: p.Spent.all(), Spoiled: maps.Clone(p.spoiled), Snapshots: maps.Clone(p.Snapshots.Get("")), Results: p.Results.all(), Times: p.Times.all()}
+		OwnJobs: p.OwnJobs.all(), Sources: p.Sources.all(), Bans: p.Bans.all(), Spent: p.Spent.all(), Spoiled: maps.Clone(p.spoiled), Snapshots: maps.Clone(p.Snapshots.Get("")), Results: p.Results.all(), Times: p.Times.all(),
+		Halt: p.Halt(), Vetoes: p.Vetoes.all(), Adoptions: p.Adoptions.all(), JobCosts: p.JobCosts.Get("")}
 	for i, m := range p.models {
 		f.Models[i] = p.copyOf(m)
 	}
@@ -288,17 +292,3 @@ func (p *Project) NoteHold(id string, cause Cause) {
 
 // ClearHold comes before a run decides on a model again.
 func (p *Project) ClearHold(id string) { p.editRecord(id, func(r *ModelRecord) { r.Hold = Cause{} }) }
-
-// Retry forgets what held a shape back: failed builds, the deletion of its model, or the size of its table.
-func (p *Project) Retry(s workload.Shape) {
-	if r := p.Records.Get(s.ModelID); r != nil && r.Gone != "" {
-		p.Records.Delete(r.ID)
-	}
-	p.editRecord(s.ModelID, func(r *ModelRecord) { r.Failures = 0 })
-	p.Bans.Delete(s.ID.String())
-	if s.Reason == reason.TooLarge || s.Reason == reason.ProbeFailed {
-		for sql := range p.Results.all() {
-			p.Results.Delete(sql)
-		}
-	}
-}

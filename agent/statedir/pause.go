@@ -33,7 +33,9 @@ func (d Dir) Paused(project string, now time.Time) (Pause, bool) {
 }
 
 // NotePause pauses a project.
-func (d Dir) NotePause(project string, p Pause) error { return d.write(d.notePath("paused", project), p) }
+func (d Dir) NotePause(project string, p Pause) error {
+	return d.write(d.notePath("paused", project), p)
+}
 
 // ClearPause ends a project's pause, if it has one.
 func (d Dir) ClearPause(project string) error { return d.unlink(d.notePath("paused", project)) }

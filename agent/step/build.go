@@ -1,6 +1,7 @@
 package step
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -31,6 +32,8 @@ type Build struct {
 	comparing bool
 	tried     map[string]*tries        // by model id
 	waiting   map[string]time.Duration // pushdown time, by the model that it waits for
+	served    map[string]time.Duration // likewise, of the shapes that a model answers in part or in full
+	requested map[string]bool          // the models that an administrator has submitted a shape to
 }
 
 // tries is what a run has tried on one model.
@@ -46,6 +49,11 @@ func (s *Build) Run(ctx context.Context) error {
 	err := s.readDemand()
 	if err != nil {
 		return err
+	}
+	if slices.ContainsFunc(s.due(), func(m *state.Model) bool { return s.workOn(m.ID).Action.NewWork }) {
+		if err := s.learnJobCosts(ctx); err != nil {
+			return err
+		}
 	}
 	for _, m := range s.due() {
 		if s.DryRun {
@@ -82,7 +90,7 @@ func (s *Build) mends(m *state.Model) bool {
 // readDemand finds how much pushdown time waits for each model, and what its shapes say about its table.
 func (s *Build) readDemand() error {
 	planner := design.From(s.Store.Facts())
-	s.waiting = map[string]time.Duration{}
+	s.waiting, s.served, s.requested = map[string]time.Duration{}, map[string]time.Duration{}, map[string]bool{}
 	if s.tried == nil {
 		s.tried = map[string]*tries{}
 	}
@@ -92,6 +100,10 @@ func (s *Build) readDemand() error {
 	return s.Store.Ledger.EachModelled(func(shape workload.Shape) {
 		if m := planner.Model(shape.ModelID); m != nil && m.Own() && shape.Reason.Served() {
 			s.learn(planner, shape, m)
+		}
+		if shape.Reason.Served() {
+			s.served[shape.ModelID] += shape.Time
+			s.requested[shape.ModelID] = s.requested[shape.ModelID] || shape.Submitted
 		}
 		if !s.Only.has(shape) || shape.Reason != reason.Building && s.Only.everything() {
 			return
@@ -123,7 +135,10 @@ func (s *Build) work(f state.Facts, m *state.Model) plan.Work {
 	if _, wanted := s.waiting[m.ID]; !s.Only.everything() && !wanted && !s.Only.Models[m.ID] {
 		return plan.Work{}
 	}
-	return load.From(f).Work(m)
+	if s.requested[m.ID] || !s.Only.everything() { // an administrator needs no demand
+		return load.From(f).Allowed(m, 0)
+	}
+	return load.From(f).Allowed(m, cmp.Or(s.waiting[m.ID], s.served[m.ID]))
 }
 
 // gaveUp reports whether a job that this run submitted has failed. The next run tries again.
@@ -141,14 +156,14 @@ func (s *Build) workOn(id string) plan.Work { return s.work(s.Store.Facts(), s.S
 
 // due lists the models that have work, the most urgent first.
 func (s *Build) due() (models []*state.Model) {
-	f, work := s.Store.Facts(), map[string]plan.Work{}
+	f, work, payoff := s.Store.Facts(), map[string]plan.Work{}, map[string]time.Duration{}
 	for _, m := range f.Models {
 		work[m.ID] = s.work(f, m)
 		if work[m.ID].Action.Exists() {
-			models = append(models, m)
+			models, payoff[m.ID] = append(models, m), load.Payoff(work[m.ID], s.waiting[m.ID])
 		}
 	}
-	slices.SortStableFunc(models, func(x, y *state.Model) int { return load.Sooner(x, y, work[x.ID], work[y.ID], s.waiting) })
+	slices.SortStableFunc(models, func(x, y *state.Model) int { return load.Sooner(x, y, work[x.ID], work[y.ID], payoff) })
 	return models
 }
 

@@ -67,15 +67,22 @@ func (s *Follow) conclude(ctx context.Context, record state.JobRecord, job kylin
 		return err
 	}
 	e := ledger.Entry{At: s.Store.Now(), Action: state.Action{Kind: record.Kind, Model: record.Model, Job: record.ID}}
+	e.Action.Outline.Estimate = record.Estimate
 	e.Outcome, e.Note = load.Outcome(record, job, m)
 	switch e.Outcome {
 	case state.Finished:
 		s.finished = append(s.finished, record)
 		s.Store.NoteFinished(record)
+		if bytes := record.Estimate.SourceBytes; bytes > 0 {
+			s.Store.NoteJobCost(state.JobCost{Bytes: bytes, Took: job.Duration.Duration()})
+		}
 	case state.Cancelled:
 		s.cancelled = append(s.cancelled, record.Model.ID)
 	case state.Failed:
 		s.fail(record.Model.ID, record.Adds, fmt.Errorf("%s of %s: %s", record.Kind, record.Model.Name, e.Note))
+	}
+	if load.DiscardedByPerson(record, job, m) {
+		s.Store.NoteJobVetoed(record)
 	}
 	took := job.Duration.Duration()
 	cost := workload.Payback{BuildTime: took}

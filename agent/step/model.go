@@ -1,6 +1,7 @@
 package step
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -41,6 +42,9 @@ func (s *Model) Run(ctx context.Context) error {
 	if err != nil || len(shapes) == 0 {
 		return err
 	}
+	if err := s.learnJobCosts(ctx); err != nil {
+		return err
+	}
 	s.progress("modelling %s", human.Count(len(shapes), "shape"))
 	whole, _, err := s.plan(ctx, shapes)
 	if err != nil {
@@ -48,12 +52,12 @@ func (s *Model) Run(ctx context.Context) error {
 	}
 	if s.DryRun {
 		for _, batch := range whole {
-			err = errors.Join(err, s.save(ctx, batch, 0))
+			err = errors.Join(err, s.carryOn(s.save(ctx, batch, 0)))
 		}
 		return err
 	}
 	queue, refusals := s.split(whole), 0
-	for len(queue) > 0 {
+	for len(queue) > 0 && !s.Store.Halt().Exists() {
 		shapes := queue[0]
 		batches, took, err := s.plan(ctx, shapes)
 		again := s.split(batches)
@@ -159,7 +163,9 @@ func (s *Model) save(ctx context.Context, b design.Batch, preview time.Duration)
 	b.Action.Patience = min(3*preview, s.Timeout)
 	done, err := s.Executor.Do(ctx, b.Action)
 	planner := design.From(s.Store.Facts())
-	if errors.Is(err, execute.ErrNoEffect) {
+	if cause := execute.Withheld(err); cause.Exists() {
+		return cmp.Or(s.Store.SetVerdict(b.Shapes, planner.Verdict(cause, b.Action.Model)), err)
+	} else if errors.Is(err, execute.ErrNoEffect) {
 		return errors.Join(s.Store.SetVerdict(b.Shapes, planner.Unsaved()), err)
 	} else if err != nil {
 		return err

@@ -1,14 +1,19 @@
 package step
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/kylin-autopilot/kylin-autopilot/agent/execute"
+	"github.com/kylin-autopilot/kylin-autopilot/agent/plan/design"
 	"github.com/kylin-autopilot/kylin-autopilot/agent/plan/prune"
 	"github.com/kylin-autopilot/kylin-autopilot/agent/reason"
+	"github.com/kylin-autopilot/kylin-autopilot/agent/sqlshape"
 	"github.com/kylin-autopilot/kylin-autopilot/agent/state"
+	"github.com/kylin-autopilot/kylin-autopilot/agent/workload"
 )
 
 // Prune drops what nobody needs. It comes after the builds, so that a replacement exists before its predecessor goes.
@@ -52,13 +57,44 @@ func (s Prune) Drop(ctx context.Context, m *state.Model, ids []int64) (err error
 			err = errors.Join(err, fmt.Errorf("nothing was dropped, because of index %d: %s. %s", id, cause.Explain(), cause.Reason.Next()))
 		}
 	}
-	if err == nil {
-		_, err = s.Executor.Do(ctx, action)
-	}
 	if err != nil {
 		return err
 	}
-	return s.afterDrops(ctx)
+	return s.takeBack(ctx, action, nil)
+}
+
+// takeBack drops or retires at an administrator's wish. What goes stays away until `retry`, and so do its shapes,
+// unless another index answers them. waiting are those that have yet to be verified on it.
+func (s Prune) takeBack(ctx context.Context, a state.Action, waiting []sqlshape.ID) error {
+	var lost []workload.Shape
+	err := s.Store.Ledger.EachModelled(func(shape workload.Shape) {
+		if shape.ModelID == a.Model.ID && shape.Reason.Served() &&
+			(a.Kind == state.Retire || slices.Contains(a.Indexes, shape.Index) || slices.Contains(waiting, shape.ID)) {
+			lost = append(lost, shape)
+		}
+	})
+	if err != nil {
+		return err
+	}
+	s.Store.NoteTakenBack(a.Dropped) // it is saved with the intent
+	if _, err := s.Executor.Do(ctx, a); err != nil || s.DryRun {
+		return err
+	}
+	verdict := s.Store.Facts().Verdict(state.Cause{Reason: reason.TakenBack}, a.Model)
+	if err := s.Store.SetVerdict(lost, verdict); err != nil {
+		return err
+	}
+	routes, err := s.Kylin.Routes(ctx, samples(lost))
+	if err != nil {
+		return err
+	}
+	planner, answered := design.From(s.Store.Facts()), map[sqlshape.ID]workload.Verdict{}
+	for i, shape := range lost {
+		if v := planner.Verified(shape, routes[i].Answer, routes[i].Ran); v.Reason == reason.Accelerated {
+			answered[shape.ID] = v
+		}
+	}
+	return cmp.Or(s.Store.SetVerdicts(answered), s.afterDrops(ctx))
 }
 
 // afterDrops finds where the shapes of the dropped indexes have gone, and frees the storage if asked to.

@@ -22,6 +22,7 @@ type Jobs struct {
 	*Follow
 	Executor execute.Executor
 	Guard    *guard.Guard
+	Cluster  Cluster
 	Clock    jobs.Clock
 	Deadline time.Time // by that clock
 	Brief    bool      // it starts what it can, and waits for nothing
@@ -82,6 +83,9 @@ func (q *queue) Poll(ctx context.Context) (s jobs.State, err error) {
 		return s, err
 	}
 	f := q.Store.Facts()
+	if f.Halt.Exists() { // nothing is waited for, and a later run takes over the jobs
+		return s, nil
+	}
 	for _, j := range f.Jobs {
 		if j.Status.Active() {
 			s.Active++
@@ -91,13 +95,20 @@ func (q *queue) Poll(ctx context.Context) (s jobs.State, err error) {
 		}
 	}
 	s.Queued = q.queued()
+	if s.Active < f.Settings.Build.MaxConcurrent && (s.Queued || len(s.Own) > 0) {
+		if full, err := q.clusterFull(ctx); err != nil {
+			return s, err
+		} else if full {
+			s.Active = f.Settings.Build.MaxConcurrent
+		}
+	}
 	if slices.ContainsFunc(s.Own, func(j jobs.Job) bool { return j.Status.Active() }) {
 		err = q.meanwhile(ctx)
 	}
 	return s, err
 }
 
-func (q *queue) Submit(ctx context.Context) (bool, error) { return q.submit(ctx) }
+func (q *queue) Submit(ctx context.Context) (bool, error) { return q.inTurn(ctx, q.submit) }
 
 func (q *queue) Resume(ctx context.Context, job jobs.Job) error {
 	err := q.steer(ctx, state.Resume, job)
@@ -121,6 +132,9 @@ func (q *queue) steer(ctx context.Context, kind state.Kind, job jobs.Job) error 
 
 // Passing takes a refused read for an outage too: Kylin throws all kinds of errors while it starts.
 func (q *queue) Passing(err error) bool {
+	if execute.Withheld(err).Exists() { // the next poll sees the pause
+		return true
+	}
 	lasting := execute.NotDone(err) || kylinapi.HasCode(err, kylinapi.CodeAccessDenied) || kylinapi.HasCode(err, kylinapi.CodeProjectUnknown)
 	return fault.Temporary(err) || fault.Refused(err) && !lasting
 }

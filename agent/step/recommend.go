@@ -30,6 +30,9 @@ func (s Recommend) Run(ctx context.Context) error {
 		return err
 	}
 	for _, r := range design.From(s.Store.Facts()).Recommendations(scanned) {
+		if s.Store.Halt().Exists() {
+			break
+		}
 		work, err := s.plan(ctx, r, approved)
 		if work.Hold.Exists() {
 			s.hold(r.Model, "recommended index", work.Hold)
@@ -54,7 +57,7 @@ func (s Recommend) plan(ctx context.Context, r design.Recommendation, approved i
 	r.Model = s.Store.Model(r.Model.ID)
 	for fresh := false; err == nil && r.Model != nil; fresh = true {
 		work = design.From(s.Store.Facts()).Approval(r, approved)
-		if work.Hold.Exists() || fresh && (len(work.Probes) == 0 || s.DryRun) {
+		if work.Hold.Exists() || fresh && (len(work.Probes) == 0 || s.DryRun || s.Store.Halt().Exists()) {
 			return work, nil
 		}
 		if _, err = s.answer(ctx, work.Probes); err == nil {

@@ -48,6 +48,7 @@ func (s Restore) Run(ctx context.Context, m *state.Model, ids []int64) error {
 		return errors.Join(refusals...)
 	}
 	for _, action := range actions {
+		s.Store.Vetoes.Delete(action.Restores.Signature())
 		if _, err := s.Executor.Do(ctx, action); s.carryOn(err) != nil {
 			return err
 		}

@@ -27,11 +27,12 @@ type Reporter interface {
 
 // Base is what every step holds.
 type Base struct {
-	Store  *store.Project
-	Kylin  *observe.Observer
-	Report Reporter
-	Log    *slog.Logger
-	DryRun bool // no query is run, and no action takes effect
+	Store   *store.Project
+	Kylin   *observe.Observer
+	Report  Reporter
+	Log     *slog.Logger
+	DryRun  bool // no query is run, and no action takes effect
+	Probing bool // even in a dry run, it runs the queries that a plan depends on
 }
 
 func (b Base) progress(format string, args ...any) { b.Report.Progress(fmt.Sprintf(format, args...)) }
@@ -44,6 +45,9 @@ func (b Base) hold(m *state.Model, what string, cause state.Cause) {
 
 // carryOn reports a write that did not happen, and returns any graver error.
 func (b Base) carryOn(err error) error {
+	if execute.Withheld(err).Exists() {
+		return nil
+	}
 	if !execute.NotDone(err) {
 		return err
 	}
@@ -53,7 +57,7 @@ func (b Base) carryOn(err error) error {
 
 // answer runs the queries that a plan depends on, and reports whether there were any.
 func (b Base) answer(ctx context.Context, probes []plan.Probe) (asked bool, err error) {
-	if b.DryRun {
+	if b.DryRun && !b.Probing || b.Store.Halt().Exists() {
 		return false, nil
 	}
 	for _, probe := range probes {

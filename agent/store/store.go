@@ -21,8 +21,9 @@ import (
 type Project struct {
 	*state.Project
 	Ledger  ledger.Project
-	StandIn bool  // the ledger has failed, and what is saved is thrown away
-	RunID   int64 // of the run whose verdicts these are, or 0
+	StandIn bool        // the ledger has failed, and what is saved is thrown away
+	RunID   int64       // of the run whose verdicts these are, or 0
+	Paused  func() bool // reads the state folder
 
 	lockFile   func(context.Context) (unlock func(), err error)
 	unlockFile func()
@@ -32,7 +33,7 @@ type Project struct {
 
 // Open loads a project. lockFile keeps other processes out.
 func Open(known *state.Project, l ledger.Project, lockFile func(context.Context) (func(), error)) (*Project, error) {
-	p := &Project{Project: known, Ledger: l, lockFile: lockFile, turn: make(chan struct{}, 1)}
+	p := &Project{Project: known, Ledger: l, Paused: func() bool { return false }, lockFile: lockFile, turn: make(chan struct{}, 1)}
 	return p, p.load()
 }
 
@@ -56,6 +57,7 @@ func (p *Project) Unlocked(ctx context.Context, slow func() error) error {
 func (p *Project) lock(ctx context.Context) error {
 	p.turn <- struct{}{}
 	p.unlockFile, _ = p.lockFile(ctx)
+	p.SeePause(p.Paused())
 	return p.load()
 }
 

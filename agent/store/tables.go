@@ -12,6 +12,7 @@ func (p *Project) tables() []table {
 	return []table{
 		stored(&p.Records, ledger.Models), stored(&p.OwnJobs, ledger.Jobs), stored(&p.Sources, ledger.Sources),
 		stored(&p.Versions, ledger.Versions), stored(&p.Bans, ledger.Bans), stored(&p.Names, ledger.Names),
+		stored(&p.Vetoes, ledger.Vetoes), stored(&p.Adoptions, ledger.Adoptions), stored(&p.JobCosts, ledger.JobCosts),
 		stored(&p.Spent, ledger.Spent), stored(&p.Servers, ledger.Servers),
 		stored(&p.Results, ledger.Results), stored(&p.Snapshots, ledger.Snapshots), stored(&p.Times, ledger.Times),
 	}

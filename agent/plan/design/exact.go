@@ -89,6 +89,16 @@ func (p Planner) banned(fact string, x indexopt.Index) state.Cause {
 	return state.Cause{}
 }
 
+// takenBack finds the model from which an administrator took an equal index.
+func (p Planner) takenBack(fact string, x indexopt.Index) (state.Cause, state.Ref) {
+	for _, veto := range p.Vetoes {
+		if veto.Bars(fact, x) {
+			return state.Cause{Reason: reason.TakenBack}, veto.Model
+		}
+	}
+	return state.Cause{}, state.Ref{}
+}
+
 // Bans returns the least that Kylin needs to answer a shape.
 func (c Candidate) Bans() (bans []state.Ban) {
 	for _, need := range c.Needs {

@@ -32,9 +32,10 @@ type Modelling struct {
 
 // Batch is the shapes that one action serves.
 type Batch struct {
-	Action state.Action
-	Shapes []workload.Shape
-	model  *kylinapi.Model
+	Action     state.Action
+	Shapes     []workload.Shape
+	model      *kylinapi.Model
+	candidates []Candidate
 }
 
 func (b Batch) time() (total time.Duration) {
@@ -90,7 +91,7 @@ func (p Planner) Modelling(candidates []Candidate, created int) Modelling {
 }
 
 func (b *Batch) add(c Candidate) {
-	b.Shapes = append(b.Shapes, c.Shape)
+	b.Shapes, b.candidates = append(b.Shapes, c.Shape), append(b.candidates, c)
 	b.Action.Submitted = b.Action.Submitted || c.Submitted
 	if b.Action.Kind != state.Extend {
 		return
@@ -125,6 +126,7 @@ func (p Planner) complete(b Batch) Batch {
 			a.Existing = append(a.Existing, m.ID)
 		}
 	}
+	a.Outline = p.outline(b)
 	return b
 }
 
@@ -143,6 +145,11 @@ func (m *modeller) refuse(c Candidate) (state.Cause, state.Ref) {
 	}
 	for _, need := range c.Needs {
 		graph := state.GraphOf(*need.Model)
+		for _, add := range need.Adds {
+			if cause, model := m.takenBack(graph.Fact, add.Index); cause.Exists() && !c.Submitted {
+				return cause, model
+			}
+		}
 		if need.New {
 			if cause, twin := m.twin(graph); cause.Exists() {
 				return cause, twin
@@ -176,7 +183,7 @@ func (m *modeller) refuse(c Candidate) (state.Cause, state.Ref) {
 // twin finds a model, which the preview could not see, that a new one would duplicate or overrule.
 func (p Planner) twin(graph state.Graph) (state.Cause, state.Ref) {
 	for _, m := range p.Models {
-		if !m.Record.Graph.SameCore(graph) {
+		if _, adopted := p.Adoptions[m.ID]; adopted && !m.Online() || !m.Record.Graph.SameCore(graph) {
 			continue
 		}
 		if cause := p.Closed(m); cause.Exists() {

@@ -35,8 +35,9 @@ func (p Planner) Recommendations(scanned map[string]int64) (all []Recommendation
 // Approval plans for a recommendation. approved is how many this run has approved.
 func (p Planner) Approval(w Recommendation, approved int) plan.Work {
 	m, add := w.Model, recommendedAddition(w.Recommendation)
+	takenBack, _ := p.takenBack(m.Record.Graph.Fact, add.Index)
 	// Nothing shows that the queries behind a recommendation ask for an estimate.
-	if cause := cmp.Or(add.Inexact, p.banned(m.Record.Graph.Fact, add.Index), p.RefuseAddition(m, add, w.Scanned)); cause.Exists() {
+	if cause := cmp.Or(takenBack, add.Inexact, p.banned(m.Record.Graph.Fact, add.Index), p.RefuseAddition(m, add, w.Scanned)); cause.Exists() {
 		return plan.Work{Hold: cause}
 	}
 	// Inclusion would drop it again, and Kylin recommend it again.
@@ -49,5 +50,8 @@ func (p Planner) Approval(w Recommendation, approved int) plan.Work {
 		return plan.Work{Hold: state.Because(reason.OverBudget, "max_additions")}
 	}
 	cause := state.Because(reason.Recommended, "an index on "+human.Count(len(add.Dimensions), "column"))
-	return plan.Work{Action: state.Action{Kind: state.Approve, Cause: cause, Model: m.Ref(), Item: w.ID, Adds: []state.Added{state.AddedTo(m.ID, add.Index)}}, Probes: p.Probes}
+	a := state.Action{Kind: state.Approve, Cause: cause, Model: m.Ref(), Item: w.ID, Adds: []state.Added{state.AddedTo(m.ID, add.Index)}, Outline: state.OutlineOf(m.Model)}
+	outlineAddition(&a.Outline, m, add)
+	a.Outline.Estimate = p.Estimate(m.Source, 1+len(a.Outline.Replaces))
+	return plan.Work{Action: a, Probes: p.Probes}
 }

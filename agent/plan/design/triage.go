@@ -37,7 +37,7 @@ func (p Planner) Triage(s workload.Shape) (Step, workload.Verdict) {
 		if m != nil && m.Online() {
 			return Verify, s.Verdict
 		}
-	case reason.Slower:
+	case reason.Slower, reason.TakenBack:
 		return Leave, s.Verdict
 	case reason.AnswersDiffer, reason.Approximate, reason.NotDeterministic:
 		if s.Comparison.Outcome == string(rows.Different) {

@@ -35,7 +35,7 @@ func (p Planner) theirs(m *state.Model) plan.Work {
 		if len(lacking(toBuild, s.ID)) == 0 {
 			continue
 		}
-		size += s.SourceSize
+		size += sourceSize(m, s.ID)
 		if size > p.Settings.Pushdown.MaxSourceSize && len(a.Segments) == 0 {
 			return plan.Work{Hold: tooLarge(m, size)}
 		} else if size > p.Settings.Pushdown.MaxSourceSize || len(a.Segments) == kylinapi.MaxSegments {

@@ -65,11 +65,10 @@ func (p Planner) Prune(m *state.Model, usage Usage, budget int) Pruning {
 	j := p.pruner(m, usage)
 	pruning := Pruning{Decisions: j.decisions(), Probes: j.Probes}
 	if cause := j.retirement(pruning.Decisions); cause.Exists() && budget > 0 {
-		pruning.Action = state.Action{Kind: state.Retire, Cause: cause, Model: m.Ref(), Cost: usage.Worth.RefreshTime}
-		for i, x := range m.Indexes {
+		pruning.Action = p.Retirement(m, cause)
+		pruning.Action.Cost = usage.Worth.RefreshTime
+		for i := range m.Indexes {
 			pruning.Decisions[i] = state.Decision{Cause: cause, Goes: true}
-			pruning.Action.Indexes = append(pruning.Action.Indexes, x.ID)
-			pruning.Action.Dropped = append(pruning.Action.Dropped, p.define(m, x, cause.Reason))
 		}
 		return pruning
 	}
@@ -83,6 +82,26 @@ func (p Planner) Prune(m *state.Model, usage Usage, budget int) Pruning {
 	}
 	pruning.Action = dropAction(m, dropped)
 	return pruning
+}
+
+// Retirement plans to back a model up and delete it.
+func (p Planner) Retirement(m *state.Model, cause state.Cause) state.Action {
+	var dropped []state.Definition
+	for _, x := range m.Indexes {
+		dropped = append(dropped, p.define(m, x, cause.Reason))
+	}
+	a := dropAction(m, dropped)
+	a.Kind, a.Cause, a.Model = state.Retire, cause, m.Ref()
+	return a
+}
+
+// Narrowed returns a drop with only some of its indexes, or no action if it has none of them.
+func Narrowed(a state.Action, m *state.Model, ids []int64) state.Action {
+	kept := slices.DeleteFunc(slices.Clone(a.Dropped), func(d state.Definition) bool { return !slices.Contains(ids, d.ID) })
+	if len(kept) == len(a.Dropped) {
+		return a
+	}
+	return dropAction(m, kept)
 }
 
 // define returns the definition to save before x is dropped.
@@ -101,6 +120,7 @@ func dropAction(m *state.Model, dropped []state.Definition) state.Action {
 	for _, d := range dropped {
 		a.Indexes, size = append(a.Indexes, d.ID), size+d.Size
 		counts[d.Reason]++
+		a.Outline.Drops = append(a.Outline.Drops, state.IndexOutline{ID: d.ID, Table: d.Table, Columns: d.Dimensions, Measures: d.Measures, Bytes: d.Size})
 	}
 	var parts []string
 	for _, why := range slices.Sorted(maps.Keys(counts)) {
