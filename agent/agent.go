@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/kylin-autopilot/kylin-autopilot/agent/config"
+	"github.com/kylin-autopilot/kylin-autopilot/agent/ledger"
 	"github.com/kylin-autopilot/kylin-autopilot/agent/sqlshape"
 	"github.com/kylin-autopilot/kylin-autopilot/agent/statedir"
 	"github.com/kylin-autopilot/kylin-autopilot/jobs"
@@ -41,6 +42,7 @@ type Agent struct {
 	names    *sqlshape.Names
 	accepted bool          // the state folder knows that the credentials have worked
 	runGap   time.Duration // the schedule's longest
+	memo     ledger.Memo
 }
 
 // UsageError is a fault in the settings or the command, as opposed to one met while working.

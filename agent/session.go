@@ -75,6 +75,9 @@ func (a *Agent) open(ctx context.Context, how access) (*session, error) {
 		s.unlock()
 		return nil, err
 	}
+	if a.daemon {
+		s.ledger.Memo = &a.memo
+	}
 	return s, nil
 }
 
@@ -146,6 +149,9 @@ func (a *Agent) recorded(ctx context.Context, names []string, do work) (summary.
 		return summary.Run{}, notStarted{err}
 	}
 	run, err := s.act(ctx, names, do)
+	if !s.readOnly {
+		run.ID = s.runID
+	}
 	if saveErr := s.ledger.EndRun(s.runID, run); saveErr != nil && err == nil {
 		err, run.Error = saveErr, saveErr.Error()
 	}

@@ -129,9 +129,7 @@ func (l *Live) Do(ctx context.Context, a state.Action) (state.Action, error) {
 	} else if err != nil {
 		return a, err
 	}
-	for _, id := range a.Models() {
-		l.Store.NoteWrite(id)
-	}
+	l.Store.ExpectWrite(a)
 	send := func() error { return k.send(ctx, w, e) }
 	switch err := l.Store.Intend(&e.Entry, savedDefinitions(a)...); {
 	case err != nil && a.Protective(): // right answers outrank the journal

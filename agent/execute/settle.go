@@ -66,10 +66,7 @@ func (p *Project) settlePending(ctx context.Context, chosen func(state.Action) b
 			case fault.Fatal(err):
 				return err
 			case err != nil && !NotDone(err):
-				p.Store.NoteUnsettled(e.Action, true)
 				p.Report.Fail(err)
-			default:
-				p.Store.NoteUnsettled(e.Action, false)
 			}
 		}
 	}
@@ -80,9 +77,13 @@ func (p *Project) settlePending(ctx context.Context, chosen func(state.Action) b
 func (p *Project) settle(ctx context.Context, e *entry, until time.Time) error {
 	happened, err := p.await(ctx, e, until)
 	if err != nil {
-		p.Report.Did(e.Action, state.Pending, e.Note, 0)
+		if !p.Store.Unsettled(e.Action) {
+			p.Report.Did(e.Action, state.Pending, e.Note, 0)
+		}
+		p.Store.NoteUnsettled(e.Action, true)
 		return fmt.Errorf("cannot tell yet whether %s %s happened: %w", e.Action.Kind, e.Action.Model.Name, err)
 	}
+	p.Store.NoteUnsettled(e.Action, false)
 	e.Outcome = state.Done
 	var changes []ledger.Change
 	if happened {

@@ -47,6 +47,7 @@ func rename(b *batch, project string, former, id sqlshape.ID) {
 			FROM shapes AS old WHERE project = ?1 AND id = ?2)
 			WHERE project = ?1 AND id = ?3 AND EXISTS (SELECT 1 FROM shapes WHERE project = ?1 AND id = ?2)` + pending,
 		"UPDATE decisions SET shape = ?3 WHERE project = ?1 AND shape = ?2" + pending,
+		"UPDATE OR IGNORE users SET shape = ?3 WHERE project = ?1 AND shape = ?2" + pending,
 		"UPDATE OR IGNORE shapes SET id = ?3 WHERE project = ?1 AND id = ?2" + pending,
 		"DELETE FROM shapes WHERE project = ?1 AND id = ?2 AND id <> ?3" + pending,
 		"UPDATE former_ids SET id = ?3 WHERE project = ?1 AND former = ?2 AND id IS NULL",

@@ -31,3 +31,15 @@ CREATE TABLE former_ids (
     PRIMARY KEY (project, former)
 );
 INSERT INTO former_ids SELECT project, id, NULL FROM shapes;
+
+-- Who has run each shape, for `queries --user`.
+CREATE TABLE users (
+    project TEXT NOT NULL COLLATE NOCASE,
+    shape   INTEGER NOT NULL,
+    name    TEXT NOT NULL COLLATE NOCASE,
+    last    INTEGER NOT NULL,
+    PRIMARY KEY (project, shape, name)
+) WITHOUT ROWID;
+CREATE TRIGGER forget_users AFTER DELETE ON shapes BEGIN
+    DELETE FROM users WHERE project = old.project AND shape = old.id;
+END;

@@ -35,6 +35,7 @@ var errDamaged = errors.New("it fails its integrity check")
 
 // Ledger is safe for concurrent use.
 type Ledger struct {
+	Memo *Memo // may be nil
 	db   *sql.DB
 	path string
 }
@@ -127,7 +128,7 @@ func open(path, uri string, prepare func(*Ledger) error) (*Ledger, error) {
 		return nil, err
 	}
 	db.SetMaxOpenConns(1)
-	l := &Ledger{db, path}
+	l := &Ledger{db: db, path: path}
 	if err := prepare(l); err != nil {
 		db.Close()
 		return nil, l.explain(err)

@@ -3,6 +3,7 @@ package ledger
 import (
 	"database/sql"
 	"fmt"
+	"hash/maphash"
 	"time"
 
 	"github.com/kylin-autopilot/kylin-autopilot/agent/state"
@@ -63,7 +64,11 @@ func (c Collection[T]) All(p Project) (map[string]T, error) {
 	return records, p.each(func(rows *sql.Rows) error {
 		var key string
 		var record T
-		err := rows.Scan(&key, asJSON(&record))
+		var doc sql.RawBytes
+		err := rows.Scan(&key, &doc)
+		if err == nil {
+			err = p.Memo.decode(key, doc, &record)
+		}
 		records[key] = record
 		return err
 	}, "SELECT key, doc FROM records WHERE project = ? AND kind = ?", p.name, string(c))
@@ -72,8 +77,10 @@ func (c Collection[T]) All(p Project) (map[string]T, error) {
 // Put stores a record, as it is when the change is made.
 func (c Collection[T]) Put(key string, record T) Change {
 	return func(b *batch, project string) {
+		doc := b.json(record)
+		b.memo.keep(key, maphash.String(memoSeed, doc), record)
 		b.exec("INSERT INTO records VALUES (?, ?, ?, ?) ON CONFLICT DO UPDATE SET doc = excluded.doc WHERE doc <> excluded.doc",
-			project, string(c), key, b.json(record))
+			project, string(c), key, doc)
 	}
 }
 

@@ -91,6 +91,10 @@ func Absorb(h workload.Harvest, run int64, now time.Time) Change {
 				run = iif(?3, ?12, run), sample = iif(?3 OR sample = '', ?13, sample), user = iif(?3, ?14, user)`,
 				project, int64(id), s.Runs, s.Time.Milliseconds(), millis(s.First), millis(s.Last), s.ScannedBytes, s.ScannedRows,
 				s.Hits, s.HitTime.Milliseconds(), millis(s.LastHit), run, s.Sample, s.User)
+			for _, name := range s.Users {
+				b.exec("INSERT INTO users VALUES (?1, ?2, ?3, ?4) ON CONFLICT DO UPDATE SET last = max(last, ?4)",
+					project, int64(id), name, millis(workload.Later(s.Last, s.LastHit)))
+			}
 		}
 		NoteHits(h)(b, project)
 		for date, d := range h.Days {
@@ -140,6 +144,7 @@ func Expire(before time.Time) Change {
 			hits = 0, hit_time = 0, unserved = 0`+old+"AND sample <> ''", project, millis(before))
 		b.exec(`DELETE FROM shapes WHERE rowid IN (SELECT rowid FROM shapes WHERE project = ?1 ORDER BY time DESC LIMIT -1 OFFSET ?2)
 			AND NOT proven AND NOT submitted AND reason NOT IN ('answers_differ', 'taken_back')`, project, MaxShapes)
+		b.exec("DELETE FROM users WHERE project = ? AND last < ?", project, millis(before))
 		b.exec("DELETE FROM days WHERE project = ? AND day < ?", project, int(workload.DateOf(before)))
 	}
 }

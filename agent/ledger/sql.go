@@ -19,6 +19,7 @@ func (l *Ledger) Project(name string) Project { return Project{l, name} }
 // batch is a transaction that keeps its first error, and prepares each statement once.
 type batch struct {
 	tx       *sql.Tx
+	memo     *Memo
 	prepared map[string]*sql.Stmt
 	err      error
 }
@@ -28,7 +29,7 @@ func (l *Ledger) transact(work func(*batch)) error {
 	if err != nil {
 		return l.explain(err)
 	}
-	b := &batch{tx: tx, prepared: map[string]*sql.Stmt{}}
+	b := &batch{tx: tx, memo: l.Memo, prepared: map[string]*sql.Stmt{}}
 	if work(b); b.err != nil {
 		_ = tx.Rollback() // the first error says more
 		return l.explain(b.err)

@@ -136,6 +136,6 @@ func (m *Model) Covered(x indexopt.Index) bool {
 
 func (m *Model) clone() *Model {
 	c := *m
-	c.Record, c.Segments, c.Indexes, c.Jobs = m.Record.clone(), slices.Clone(m.Segments), slices.Clone(m.Indexes), slices.Clone(m.Jobs)
+	c.Record, c.Segments, c.Indexes, c.Jobs = m.Record.Clone(), slices.Clone(m.Segments), slices.Clone(m.Indexes), slices.Clone(m.Jobs)
 	return &c
 }

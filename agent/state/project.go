@@ -84,7 +84,7 @@ func (p *Project) Facts() Facts {
 	}
 	for _, r := range p.Records.rows {
 		if r.Gone != "" && r.Own {
-			f.Gone = append(f.Gone, r.clone())
+			f.Gone = append(f.Gone, r.Clone())
 		}
 	}
 	slices.SortFunc(f.Gone, func(a, b *ModelRecord) int { return cmp.Or(b.GoneAt.Compare(a.GoneAt), cmp.Compare(a.ID, b.ID)) })

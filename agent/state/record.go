@@ -144,7 +144,8 @@ func (r *ModelRecord) Off() Cause {
 	return cmp.Or(r.Offline, Cause{Reason: reason.SwitchedOff})
 }
 
-func (r *ModelRecord) clone() *ModelRecord {
+// Clone returns a copy that shares only what never changes.
+func (r *ModelRecord) Clone() *ModelRecord {
 	c := *r
 	c.Segments, c.Indexes = slices.Clone(r.Segments), maps.Clone(r.Indexes)
 	return &c

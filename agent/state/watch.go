@@ -42,7 +42,7 @@ func (r *ModelRecord) Definition() string {
 // SeeReadings takes in what a look found for a model, and what that took.
 func (p *Project) SeeReadings(id string, readings []source.Reading, took time.Duration) {
 	p.editRecord(id, func(r *ModelRecord) {
-		before := r.clone()
+		before := r.Clone()
 		for _, reading := range readings {
 			r.see(reading)
 			p.seeSource(reading)

@@ -46,7 +46,7 @@ func (s *Model) Run(ctx context.Context) error {
 		return err
 	}
 	s.progress("modelling %s", human.Count(len(shapes), "shape"))
-	whole, _, err := s.plan(ctx, shapes)
+	whole, err := s.planEitherWay(ctx, shapes)
 	if err != nil {
 		return err
 	}

@@ -94,7 +94,8 @@ func (q *queue) Poll(ctx context.Context) (s jobs.State, err error) {
 			s.Own = append(s.Own, jobs.Job{Job: j, Resumed: record.Resumed})
 		}
 	}
-	s.Queued = q.queued()
+	building := slices.ContainsFunc(s.Own, func(j jobs.Job) bool { return j.Status.Active() })
+	s.Queued = building && s.Active >= f.Settings.Build.MaxConcurrent || q.queued() // planning can wait for a free slot
 	if s.Active < f.Settings.Build.MaxConcurrent && (s.Queued || len(s.Own) > 0) {
 		if full, err := q.clusterFull(ctx); err != nil {
 			return s, err
@@ -102,7 +103,7 @@ func (q *queue) Poll(ctx context.Context) (s jobs.State, err error) {
 			s.Active = f.Settings.Build.MaxConcurrent
 		}
 	}
-	if slices.ContainsFunc(s.Own, func(j jobs.Job) bool { return j.Status.Active() }) {
+	if building {
 		err = q.meanwhile(ctx)
 	}
 	return s, err

@@ -10,7 +10,7 @@ import (
 )
 
 func checkCommand(app *app) *cobra.Command {
-	cmd := &cobra.Command{
+	return &cobra.Command{
 		Use:   "check",
 		Short: "Test the settings, login, rights and calls that a run needs",
 		Long: `Test the settings, the login, the account's rights, recommendation mode and the server's calls,
@@ -38,8 +38,6 @@ It tries a password even if Kylin refused it before. If it works, runs use it ag
 			return errShown
 		},
 	}
-	app.projectFlag(cmd)
-	return cmd
 }
 
 func checksText(checks []agent.Checked) string {

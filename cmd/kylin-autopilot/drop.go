@@ -10,7 +10,7 @@ import (
 )
 
 func dropCommand(app *app) *cobra.Command {
-	cmd := &cobra.Command{
+	return &cobra.Command{
 		Use:   "drop MODEL INDEX_ID...",
 		Short: "Drop chosen indexes, saving their definitions",
 		Long: `Drop indexes of one model, and save their definitions for restore. If one of them is a base, pinned,
@@ -26,9 +26,6 @@ locked or building index, a custom one below level 3, or one that nothing covers
 			return app.printRun(a.Drop(cmd.Context(), choice))
 		},
 	}
-	app.dryRunFlag(cmd)
-	app.projectFlag(cmd)
-	return cmd
 }
 
 // choose reads MODEL INDEX_ID...

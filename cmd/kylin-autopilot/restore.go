@@ -21,8 +21,6 @@ Kylin cannot make every index exactly as it was. If one would differ, restore sa
 			return app.printRun(a.Restore(cmd.Context(), choice, accept))
 		},
 	}
-	app.dryRunFlag(cmd)
-	app.projectFlag(cmd)
 	cmd.Flags().BoolVar(&accept, "yes", false, "accept the differences")
 	return cmd
 }

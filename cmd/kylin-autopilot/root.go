@@ -70,6 +70,7 @@ func execute(args []string) int {
 
 func rootCommand(app *app) *cobra.Command {
 	var once bool
+	cobra.EnableCommandSorting = false
 	root := &cobra.Command{
 		Use:   "kylin-autopilot",
 		Short: "Turn Apache Kylin's pushed-down queries into built indexes",
@@ -96,26 +97,24 @@ Exit status: 0 done, 1 something failed, 2 bad usage or settings, 75 another run
 		},
 	}
 	root.Flags().BoolVar(&once, "run-now", false, "run once and exit")
-	app.dryRunFlag(root)
-	app.projectFlag(root)
+	root.PersistentFlags().BoolVar(&app.dryRun, "dry-run", false, "print the actions, and change nothing")
+	root.PersistentFlags().StringVarP(&app.project, "project", "p", "", "only the project `NAME`")
 	root.PersistentFlags().StringArrayVarP(&app.configs, "config", "c", []string{defaultConfig}, "read settings from `FILE`; repeat it, and later files win")
 	root.PersistentFlags().Lookup("config").DefValue = defaultConfig // without a list's brackets
 	root.PersistentFlags().BoolVar(&app.json, "json", false, "print results as JSON")
-	root.AddCommand(
-		checkCommand(app),
-		demoCommand(app),
-		statusCommand(app),
-		whyCommand(app),
-		reportCommand(app),
-		adviseCommand(app),
-		submitCommand(app),
-		syncCommand(app),
-		retryCommand(app),
-		standDownCommand(app),
-		indexesCommand(app),
-		dropCommand(app),
-		restoreCommand(app),
-		versionCommand(app),
-	)
+	addGroup(root, "Start", demoCommand(app), checkCommand(app), adoptCommand(app))
+	addGroup(root, "See what is going on", statusCommand(app), reportCommand(app), whyCommand(app), indexesCommand(app), adviseCommand(app))
+	addGroup(root, "Decide what is done", planCommand(app), applyCommand(app), submitCommand(app), syncCommand(app), retryCommand(app))
+	addGroup(root, "Stop, or take back", pauseCommand(app), resumeCommand(app), standDownCommand(app), undoCommand(app), dropCommand(app), restoreCommand(app))
+	root.AddCommand(versionCommand(app))
 	return root
+}
+
+// addGroup lists commands under one heading of the help.
+func addGroup(root *cobra.Command, task string, commands ...*cobra.Command) {
+	root.AddGroup(&cobra.Group{ID: task, Title: task + ":"})
+	for _, cmd := range commands {
+		cmd.GroupID = task
+		root.AddCommand(cmd)
+	}
 }

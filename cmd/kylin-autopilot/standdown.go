@@ -3,7 +3,7 @@ package main
 import "github.com/spf13/cobra"
 
 func standDownCommand(app *app) *cobra.Command {
-	cmd := &cobra.Command{
+	return &cobra.Command{
 		Use:   "stand-down",
 		Short: "Take all the agent's models offline, before stopping it for long",
 		Long: `Take all the agent's models offline and discard its jobs on them, so that no query is answered
@@ -20,7 +20,4 @@ It works during a run too, which then starts nothing more. To stop the work and 
 			return app.printRun(a.StandDown(cmd.Context(), app.project))
 		},
 	}
-	app.dryRunFlag(cmd)
-	app.projectFlag(cmd)
-	return cmd
 }

@@ -20,7 +20,7 @@ import (
 const maxSQLFile = 32 << 20
 
 func submitCommand(app *app) *cobra.Command {
-	cmd := &cobra.Command{
+	return &cobra.Command{
 		Use:   "submit FILE...",
 		Short: "Accelerate SQL now, before anyone has waited for it",
 		Long: `Model, build and verify the queries in the files, which are separated by semicolons, blank lines or GO; - is standard input.
@@ -48,9 +48,6 @@ The usual rules hold, except that a query needs no demand.`,
 			return app.printRun(a.Submit(cmd.Context(), app.project, queries))
 		},
 	}
-	app.dryRunFlag(cmd)
-	app.projectFlag(cmd)
-	return cmd
 }
 
 func readQueries(name string) (queries []string, err error) {

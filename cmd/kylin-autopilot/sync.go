@@ -40,7 +40,6 @@ their models are fresh. If a run is under way, the changed dates stop answering 
 	}
 	cmd.Flags().StringVar(&from, "from", "", "compare the content, and not only the files, from this `date` on")
 	cmd.Flags().StringVar(&to, "to", "", "likewise, up to and including this `date`")
-	app.projectFlag(cmd)
 	return cmd
 }
 

@@ -190,7 +190,7 @@ func (p Planner) Verified(s workload.Shape, answer kylinapi.Answer, ran bool) wo
 		cause = m.Record.Off()
 	case ran && answer.Failure != "" && !noIndexFits.MatchString(answer.Failure):
 		cause.Reason = reason.ProbeFailed
-	case m != nil && m.Own() && len(m.Record.Unbuilt()) > 0 && (s.Index == 0 || m.Index(s.Index) != nil) && !m.Record.Shrank.After(s.Decided):
+	case m != nil && m.Own() && len(m.Indexes) > 0 && len(m.Record.Unbuilt()) > 0 && (s.Index == 0 || m.Index(s.Index) != nil) && !m.Record.Shrank.After(s.Decided):
 		cause = state.Because(reason.PartlyBuilt, "it is pushed down when it may need "+unbuilt(m))
 	case s.Reason != reason.Building && s.Reason != reason.BuiltButNotHit && s.Reason != reason.PartlyBuilt, m == nil,
 		m.Record.Shrank.Truncate(time.Millisecond).After(s.Decided): // its index may have gone before it could be verified
