@@ -132,7 +132,7 @@ format = json
 	equal(t, s.Models, Models{Patterns{"A"}, Patterns{"B"}, Patterns{"C"}, 36 * time.Hour, 7 * day, 0.15})
 	equal(t, s.Source, Source{time.Minute, 0, 0.1, Patterns{"CLICKS", "*.CLICKS"}})
 	equal(t, s.Control, Control{true, 2 * time.Hour, 1e12})
-	equal(t, s.Build, Build{2, s.Build.Window, 3 * time.Hour, 0, "root.bi"})
+	equal(t, s.Build, Build{2, 0, s.Build.Window, 3 * time.Hour, 0, "root.bi"})
 	equal(t, s.Optimize, Optimize{3, Patterns{"A:1"}, 9, 0, 2 * time.Second, new(int64), 0.5, 11, true})
 	equal(t, []any{s.State, s.Web, s.Notify, s.Log},
 		[]any{State{"/srv/state", day}, Web{"127.0.0.1:8080"}, Notify{"slack://token@channel"}, Log{slog.LevelDebug, "json"}})
