@@ -110,9 +110,6 @@ func (p *Project) SeeVersions(read map[string]uint64) bool {
 	return true
 }
 
-// NoteWrite comes before the agent changes a model, where that may bring back a state that was just replaced.
-func (p *Project) NoteWrite(id string) {}
-
 // ExpectWrite comes before a write that may bring back a state that was just replaced, or pass through states that nobody reads.
 func (p *Project) ExpectWrite(a Action) {
 	m := p.find(a.Model.ID)

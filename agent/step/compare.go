@@ -106,6 +106,10 @@ func (s *Compare) check(ctx context.Context, shape workload.Shape) error {
 			return err
 		}
 	}
+	planner := look.From(s.Store.Facts())
+	if slices.ContainsFunc(hits, func(hit kylinapi.Hit) bool { return planner.AwaitsRebuild(planner.Model(hit.ModelID)) }) {
+		return s.note(shape, "", "")
+	}
 	return s.compare(ctx, shape, route.Hits)
 }
 
@@ -162,7 +166,7 @@ func (s *Compare) compare(ctx context.Context, shape workload.Shape, hits []kyli
 			planner := look.From(s.Store.Facts())
 			m := planner.Model(hit.ModelID)
 			switch {
-			case m == nil, !m.Record.Watch.Changed(source.Always).Before(began):
+			case m == nil, planner.AwaitsRebuild(m), !m.Record.Watch.Changed(source.Always).Before(began):
 				return s.note(shape, "", "")
 			case planner.Unsure(m) != "":
 				return s.note(shape, rows.NotCompared, "the rows differ, but "+planner.Unsure(m))

@@ -90,9 +90,12 @@ func (p Planner) repartition(m *state.Model, next plan.Work) state.Action {
 	if p.Task != state.Run || len(r.Indexes) == 0 || !reloads && !unfit.Exists() || r.Failures > 0 && !unfit.Exists() {
 		return state.Action{}
 	}
+	a := state.Action{Kind: state.Partition, Model: m.Ref(), NewWork: true}
+	if r.HasData() && !unfit.Exists() && p.Spent[state.NewWork].LastDay(p.Now) >= p.Settings.Control.DailyBuildTime {
+		return state.Action{} // a plain refresh has no budget to wait for
+	}
 	described := p.Describe(r.Graph.Fact, p.Started)
 	by, obstacle := p.Partition(r.Graph.Fact, m.StorageType)
-	a := state.Action{Kind: state.Partition, Model: m.Ref(), NewWork: true}
 	switch {
 	case len(p.Probes) > 0 && unfit.Exists() && !unfit.Reason.NeedsPerson() && (m.Partitioned() || described.Partition.Exists()):
 		return a // the probes decide

@@ -30,17 +30,22 @@ func (p Planner) ToCompare(s workload.Shape) bool {
 // Unusual reports whether a shape should be compared ahead of costlier ones.
 func Unusual(s workload.Shape) bool { return unusual.MatchString(s.Sample) }
 
-// Unsure says why a model's data may differ from the source by no fault of Kylin's, or is empty.
+// Unsure says why a model's data may always differ from the source by no fault of Kylin's, or is empty.
 func (p Planner) Unsure(m *state.Model) string {
 	switch {
 	case !m.Own():
 		return "the model holds what its owner last loaded"
 	case slices.ContainsFunc(state.TablesOf(m.Model), p.Settings.Source.StaleOK.Match):
 		return "its table is in stale_ok"
-	case !m.Record.Watch.Failing.IsZero(), slices.ContainsFunc(m.Record.Segments, func(s state.SegmentRecord) bool {
-		return s.Built && (s.Held == nil || s.Doubtful || len(s.Changes) > 0)
-	}):
-		return "the source may have changed since the build"
+	case p.Blind(m):
+		return "its source cannot be fingerprinted"
 	}
 	return ""
+}
+
+// AwaitsRebuild reports whether a model's data is not confirmed now, and soon will be. Comparing has to wait for that.
+func (p Planner) AwaitsRebuild(m *state.Model) bool {
+	return p.Unsure(m) == "" && (!m.Record.Watch.Failing.IsZero() || slices.ContainsFunc(m.Record.Segments, func(s state.SegmentRecord) bool {
+		return s.Built && (s.Held == nil || s.Doubtful || len(s.Changes) > 0)
+	}))
 }
