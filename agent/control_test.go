@@ -280,7 +280,7 @@ func TestCheckNamesPatternsThatMatchNothing(t *testing.T) {
 				got = append(got, c.Detail)
 			}
 		}
-		want := []string{"AUTO_MODEL_ORDERS_1 answers with data that is 9d old, and nothing follows its source; replace it with `adopt`",
+		want := []string{"AUTO_MODEL_ORDERS_1 answers with data that is 9d00h old, and nothing follows its source; replace it with `adopt`",
 			"[pushdown] exclude_tables = DW.ORDER matches nothing; did you mean DW.ORDERS?", "[optimize] pin = LEDGER:7 matches nothing"}
 		if !slices.Equal(got, want) {
 			s.Fatalf("the warnings are %q", got)
