@@ -134,7 +134,7 @@ func (l *Live) Do(ctx context.Context, a state.Action) (state.Action, error) {
 	switch err := l.Store.Intend(&e.Entry, savedDefinitions(a)...); {
 	case err != nil && a.Protective(): // right answers outrank the journal
 		e.reply, e.sent = send(), true
-		_, confirmErr := k.confirm(ctx, &l.Project, e)
+		_, confirmErr := l.await(ctx, e, e.lastChance(l.Store.Now()))
 		return a, errors.Join(err, e.reply, confirmErr)
 	case err != nil:
 		return a, err
