@@ -40,7 +40,6 @@ type Agent struct {
 	latched  bool // the state folder holds the client's refusal
 	daemon   bool // it looks at the sources between runs
 	names    *sqlshape.Names
-	accepted bool          // the state folder knows that the credentials have worked
 	runGap   time.Duration // the schedule's longest
 	memo     ledger.Memo
 }

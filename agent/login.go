@@ -101,11 +101,7 @@ func (a *Agent) noteAccepted() {
 	if a.DryRun {
 		return
 	}
-	err := a.dir.ClearDoubts()
-	if !a.accepted {
-		err, a.accepted = errors.Join(err, a.dir.NoteAccepted(a.credentials())), true
-	}
-	if err != nil {
+	if err := errors.Join(a.dir.ClearDoubts(), a.dir.NoteAccepted(a.credentials())); err != nil {
 		a.Log.Debug("cannot note that the login works", "error", err)
 	}
 }

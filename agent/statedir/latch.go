@@ -14,22 +14,27 @@ import (
 	"time"
 )
 
-// Each note is an empty file, which even a full disk takes. Its name holds a salt and a slow hash of the credentials.
+// Each note is an empty file, which even a full disk takes. The name of a refusal holds a salt and a slow hash of the credentials.
 const (
 	refusedPrefix  = "refused-login-"
 	acceptedPrefix = "accepted-login-"
-	doubtfulPrefix = "doubtful-refusal-" // followed by a time, and with no hash
+	doubtfulPrefix = "doubtful-refusal-" // followed by a time
 )
 
 // NoteRefusal records that Kylin refused these credentials.
-func (d Dir) NoteRefusal(credentials string) error { return d.note(refusedPrefix, credentials) }
+func (d Dir) NoteRefusal(credentials string) error {
+	if d.Refused(credentials) {
+		return nil
+	}
+	return d.create(refusedPrefix + digest(rand.Text(), credentials))
+}
 
 // Refused reports whether these credentials were refused, and have not been accepted since.
-func (d Dir) Refused(credentials string) bool { return len(d.notes(refusedPrefix, credentials)) > 0 }
+func (d Dir) Refused(credentials string) bool { return len(d.refusals(credentials)) > 0 }
 
 // ClearRefusal records that Kylin accepted these credentials.
 func (d Dir) ClearRefusal(credentials string) error {
-	return d.remove(d.notes(refusedPrefix, credentials))
+	return d.remove(d.refusals(credentials))
 }
 
 // NoteAccepted records that these credentials work.
@@ -37,11 +42,18 @@ func (d Dir) NoteAccepted(credentials string) error {
 	if d.Accepted(credentials) {
 		return nil
 	}
-	return errors.Join(d.remove(d.files(acceptedPrefix)), d.note(acceptedPrefix, credentials))
+	return errors.Join(d.remove(d.files(acceptedPrefix)), d.create(acceptedName(credentials)))
 }
 
 // Accepted reports whether these credentials have worked.
-func (d Dir) Accepted(credentials string) bool { return len(d.notes(acceptedPrefix, credentials)) > 0 }
+func (d Dir) Accepted(credentials string) bool {
+	return slices.Contains(d.files(acceptedPrefix), acceptedName(credentials))
+}
+
+// acceptedName keeps one byte of a hash, from which no password can be found. If a wrong one passes for it, that costs a few more tries.
+func acceptedName(credentials string) string {
+	return fmt.Sprintf("%s%02x", acceptedPrefix, sha256.Sum256([]byte(credentials))[0])
+}
 
 // NoteDoubt records a refusal that may have been an outage.
 func (d Dir) NoteDoubt(at time.Time) error {
@@ -60,13 +72,6 @@ func (d Dir) Doubts() (count int, last time.Time) {
 
 // ClearDoubts follows a login that worked.
 func (d Dir) ClearDoubts() error { return d.remove(d.files(doubtfulPrefix)) }
-
-func (d Dir) note(prefix, credentials string) error {
-	if len(d.notes(prefix, credentials)) > 0 {
-		return nil
-	}
-	return d.create(prefix + digest(rand.Text(), credentials))
-}
 
 func (d Dir) create(name string) error {
 	dir, err := d.make()
@@ -93,9 +98,9 @@ func (d Dir) files(prefix string) (names []string) {
 	return names
 }
 
-func (d Dir) notes(prefix, credentials string) []string {
-	return slices.DeleteFunc(d.files(prefix), func(name string) bool {
-		noted := strings.TrimPrefix(name, prefix)
+func (d Dir) refusals(credentials string) []string {
+	return slices.DeleteFunc(d.files(refusedPrefix), func(name string) bool {
+		noted := strings.TrimPrefix(name, refusedPrefix)
 		salt, _, _ := strings.Cut(noted, "-")
 		return noted != digest(salt, credentials)
 	})
