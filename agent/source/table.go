@@ -164,8 +164,8 @@ func (t Table) slot(d Day, starts []Day) Span {
 
 // next returns a part as it is after a reading, which found rows on these of its days.
 func (t Table) next(was Part, days []Day, r Reading) Part {
-	if was.Looked.After(r.At) { // a later look has overtaken this one
-		return was
+	if was.Looked.After(r.At) {
+		return t.overtaken(was, days, r)
 	}
 	if slices.ContainsFunc(t.Filled(was), func(s Span) bool { return !r.Days.Contains(s) }) {
 		return was.withNew(days, r)
@@ -190,6 +190,21 @@ func (t Table) next(was Part, days []Day, r Reading) Part {
 		now.Changed = r.At // a first look shows no change
 	}
 	now.Lengths = append(now.Lengths, lengths)
+	return now
+}
+
+// overtaken takes in a slow reading, after one that began later. Its content still holds if both saw the same files.
+func (t Table) overtaken(was Part, days []Day, r Reading) Part {
+	if !r.Content || !was.Doubtful || was.Read.After(r.At) {
+		return was
+	}
+	earlier := was
+	earlier.Looked, earlier.Lengths = r.At, nil // if the later look saw other lengths, the next one has doubts again
+	now := t.next(earlier, days, r)
+	if !now.sameFiles(was.Fingerprint) {
+		return was
+	}
+	now.Looked = was.Looked
 	return now
 }
 

@@ -28,6 +28,8 @@ type ModelRecord struct {
 	Voided    time.Time   `json:"voided,omitzero"` // its cached answers
 	Dark      time.Time   `json:"dark,omitzero"`   // it has answered nothing since then
 
+	Replaced source.Spans `json:"replaced,omitzero"` // days that have held data, though their present segments may not have
+
 	Online    bool            `json:"online"`
 	Broken    bool            `json:"broken,omitzero"`
 	Segments  []SegmentRecord `json:"segments,omitzero"`   // by range

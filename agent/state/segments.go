@@ -154,6 +154,17 @@ func (p *Project) NoteLoading(a Action) {
 	})
 }
 
+// NoteReplaced keeps the days of the withdrawn segments that are about to be deleted.
+func (p *Project) NoteReplaced(a Action) {
+	p.editRecord(a.Model.ID, func(r *ModelRecord) {
+		for _, s := range r.Segments {
+			if s.Used && !s.Built && slices.Contains(a.Segments, s.ID) {
+				r.Replaced = source.Union(append(slices.Clone(r.Replaced), s.Days)...)
+			}
+		}
+	})
+}
+
 func (r *ModelRecord) starts() (days []source.Day) {
 	for _, s := range r.Segments {
 		days = append(days, s.Days.From)

@@ -17,7 +17,9 @@ func (p Planner) Fresh(ids map[string]bool) (err error) {
 		if slices.ContainsFunc(m.Record.Segments, func(s state.SegmentRecord) bool { return s.Built && s.Loaded.Before(p.Started) }) {
 			cause = cmp.Or(m.Record.Watch.Failure, cause)
 		}
-		if slices.ContainsFunc(m.Record.Segments, func(s state.SegmentRecord) bool { return !s.Built && s.Used && !p.Open(m, s) }) {
+		if slices.ContainsFunc(m.Record.Segments, func(s state.SegmentRecord) bool {
+			return !s.Built && (s.Used || m.Record.Replaced.Overlaps(s.Days)) && !p.Open(m, s)
+		}) {
 			cause = cmp.Or(cause, m.Record.Hold, state.Cause{Reason: reason.SourceChanged})
 		}
 		if ids[m.ID] && cause.Exists() {

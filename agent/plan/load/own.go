@@ -180,10 +180,12 @@ func (p Planner) fillRecent(m *state.Model) plan.Work {
 }
 
 func (p Planner) fillHistory(m *state.Model) plan.Work {
-	if p.Task != state.Run {
-		return plan.Work{}
+	work := p.fill(m, func(s state.SegmentRecord) bool {
+		return (p.Task == state.Run || m.Record.Replaced.Overlaps(s.Days)) && !p.recent(m, s)
+	})
+	if a := &work.Action; a.Exists() && m.Record.Replaced.Overlaps(a.Days[0]) {
+		a.Reason = reason.SourceChanged
 	}
-	work := p.fill(m, func(s state.SegmentRecord) bool { return !p.recent(m, s) })
 	work.Action.NewWork = work.Action.Exists()
 	return work
 }

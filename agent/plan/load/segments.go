@@ -21,6 +21,7 @@ const (
 	// backfillStep is how many segments of a large table's history are cut at a time.
 	backfillStep = 24
 	decade       = 3650
+	manyJobs     = 10
 )
 
 // recentFrom is the first day that has a segment of its own.
@@ -63,8 +64,8 @@ func (p Planner) size(m *state.Model, s state.SegmentRecord) int64 {
 	fact := m.Record.Watch.Fact
 	rows := fact.Sum(s.Days).Rows
 	if m.Partitioned() && !fact.Known.Contains(s.Days) {
-		described := p.Sources[m.Record.Graph.Fact]
-		for d := max(s.Days.From, described.Oldest); d < min(s.Days.To, p.Today()+1); d = p.partitionOf(m).Of(d).To {
+		described, by, end := p.Sources[m.Record.Graph.Fact], p.partitionOf(m), min(s.Days.To, p.Today()+1)
+		for d := max(s.Days.From, described.Oldest); d < end; d = by.Of(d).To {
 			rows += described.RowsEach
 		}
 	}
@@ -114,7 +115,7 @@ func (p Planner) repartition(m *state.Model, next plan.Work) state.Action {
 }
 
 func (p Planner) needsSegments(m *state.Model) bool {
-	return len(m.Record.Gaps()) > 0 || len(p.tooCoarse(m)) > 0
+	return len(m.Record.Gaps()) > 0 || len(p.toCut(m)) > 0
 }
 
 // tile makes a model's segments cover all time. It needs no memory: it fills whatever gaps it finds.
@@ -122,7 +123,7 @@ func (p Planner) tile(m *state.Model) state.Action {
 	if !p.needsSegments(m) || len(m.Record.Segments) == 0 && !m.Record.Offline.Exists() {
 		return state.Action{}
 	}
-	a := plan.On(state.Tile, state.Cause{Reason: reason.Recutting}, m, p.tooCoarse(m)...)
+	a := plan.On(state.Tile, state.Cause{Reason: reason.Recutting}, m, p.toCut(m)...)
 	gaps := source.Union(slices.Concat(a.Days, m.Record.Gaps())...)
 	a.Days = nil
 	for _, gap := range gaps {
@@ -130,6 +131,20 @@ func (p Planner) tile(m *state.Model) state.Action {
 	}
 	a.Detail = human.Count(len(a.Days), "new segment")
 	return a
+}
+
+// toCut lists the segments that make way for new ones. Kylin takes a job to refresh each segment that has held data,
+// but fills any number of new ones in one job. So many withdrawn ones go too.
+func (p Planner) toCut(m *state.Model) (old []state.SegmentRecord) {
+	for _, s := range m.Record.Segments {
+		if !s.Built && s.Used && !p.Open(m, s) && p.settled(m, s) {
+			old = append(old, s)
+		}
+	}
+	if len(old) < manyJobs || len(m.Jobs) > 0 || p.Large(m.Record.Graph.Fact) {
+		return p.tooCoarse(m)
+	}
+	return old
 }
 
 // tooCoarse lists the segments that should be cut into smaller ones.
