@@ -98,7 +98,7 @@ func (p Planner) repartition(m *state.Model, next plan.Work) state.Action {
 	described := p.Describe(r.Graph.Fact, p.Started)
 	by, obstacle := p.Partition(r.Graph.Fact, m.StorageType)
 	switch {
-	case len(p.Probes) > 0 && unfit.Exists() && !unfit.Reason.NeedsPerson() && (m.Partitioned() || described.Partition.Exists()):
+	case len(p.Probes) > 0 && unfit.Exists() && (unfit == obstacle || !unfit.Reason.NeedsPerson()) && (m.Partitioned() || described.Partition.Exists()):
 		return a // the probes decide
 	case described.Failure != "", by.Exists() == m.Partitioned():
 		return state.Action{}
