@@ -22,11 +22,12 @@ type Watch struct {
 	source.Tables
 	For string `json:"for,omitzero"` // the model's definition, when its columns were listed
 
-	Tried   time.Time     `json:"tried,omitzero"` // the last look at all that is recent
-	Cost    time.Duration `json:"cost,omitzero"`  // of such a look
-	Spent   time.Duration `json:"spent,omitzero"` // on all looks since the last run
-	Failing time.Time     `json:"failing,omitzero"`
-	Failure Cause         `json:"failure,omitzero"`
+	Tried    time.Time     `json:"tried,omitzero"` // the last look at all that is recent
+	Cost     time.Duration `json:"cost,omitzero"`  // of such a look
+	LastCost time.Duration `json:"last_cost,omitzero"`
+	Spent    time.Duration `json:"spent,omitzero"` // on all looks since the last run
+	Failing  time.Time     `json:"failing,omitzero"`
+	Failure  Cause         `json:"failure,omitzero"`
 }
 
 // Exists reports whether the agent knows what to look at.
@@ -194,9 +195,13 @@ func (p *Project) NoteLook(id string, failure Cause) {
 	})
 }
 
-// NoteWatched records a look at all that is recent in a model's source, and its cost.
+// NoteWatched records a look at all that is recent in a model's source, and its cost. It takes two slow looks
+// in a row to make a source costly, or one timeout would thin out the watch for hours.
 func (p *Project) NoteWatched(id string, at time.Time, cost time.Duration) {
-	p.editRecord(id, func(r *ModelRecord) { r.Watch.Tried, r.Watch.Cost = at, (cmp.Or(r.Watch.Cost, cost)+cost)/2 })
+	p.editRecord(id, func(r *ModelRecord) {
+		w := &r.Watch
+		w.Tried, w.Cost, w.LastCost = at, min(cmp.Or(w.LastCost, cost), cost), cost
+	})
 }
 
 // TakeLookTime returns the time that the looks at a model's source have taken since the last call.
