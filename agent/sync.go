@@ -47,7 +47,7 @@ func (p *project) round(ctx context.Context, watch bool) error {
 		return err
 	}
 	p.report.Fail(err)
-	if watch {
+	if watch && !p.base.DryRun {
 		p.store.NoteWatch()
 		p.report.Fail(p.kylin.Settings(ctx))
 		if err := p.steps(ctx, p.guard.Watch, step.Hits{Base: p.base}.Run, step.Override{Base: p.base, Executor: p.executor}.Run, p.compareSome); err != nil {
@@ -103,7 +103,9 @@ func (a *Agent) SyncTables(ctx context.Context, projectName string, tables []str
 				read.add(tables[i])
 			}
 		}
-		err = errors.Join(err, p.guard.Look(ctx, look.Tables(qualified, days)))
+		if !p.base.DryRun {
+			err = errors.Join(err, p.guard.Look(ctx, look.Tables(qualified, days)))
+		}
 		unconfirmed.add(load.From(p.store.Facts()).Confirmed(p.readers(qualified).Models))
 		return err
 	})

@@ -107,7 +107,7 @@ func (s *Compare) check(ctx context.Context, shape workload.Shape) error {
 		}
 	}
 	planner := look.From(s.Store.Facts())
-	if slices.ContainsFunc(hits, func(hit kylinapi.Hit) bool { return planner.AwaitsRebuild(planner.Model(hit.ModelID)) }) {
+	if slices.ContainsFunc(hits, func(hit kylinapi.Hit) bool { return planner.AwaitsLook(planner.Model(hit.ModelID), time.Time{}) }) {
 		return s.note(shape, "", "")
 	}
 	return s.compare(ctx, shape, route.Hits)
@@ -166,8 +166,12 @@ func (s *Compare) compare(ctx context.Context, shape workload.Shape, hits []kyli
 			planner := look.From(s.Store.Facts())
 			m := planner.Model(hit.ModelID)
 			switch {
-			case m == nil, planner.AwaitsRebuild(m), !m.Record.Watch.Changed(source.Always).Before(began):
+			case m == nil, !m.Record.Watch.Changed(source.Always).Before(began):
+				delete(s.tried, shape.ID)
 				return s.note(shape, "", "")
+			case planner.AwaitsLook(m, began): // the index may be wrong, so it is soon tried again
+				delete(s.tried, shape.ID)
+				return s.note(shape, "", "the rows differ, but the source may have changed since the build")
 			case planner.Unsure(m) != "":
 				return s.note(shape, rows.NotCompared, "the rows differ, but "+planner.Unsure(m))
 			}

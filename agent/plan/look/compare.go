@@ -22,7 +22,7 @@ func (p Planner) ToCompare(s workload.Shape) bool {
 	case c.Outcome == string(rows.NotCompared):
 		return p.Now.Sub(c.At) >= plan.Week
 	case p.Task == state.Round:
-		return (s.HitSample != "" || s.Reason == reason.Accelerated) && (p.Now.Sub(c.At) >= time.Hour || s.LastHit.After(c.At))
+		return (s.HitSample != "" || s.Reason == reason.Accelerated) && (p.Now.Sub(c.At) >= time.Hour || s.LastHit.After(c.At) && c.Note == "")
 	}
 	return true
 }
@@ -37,15 +37,16 @@ func (p Planner) Unsure(m *state.Model) string {
 		return "the model holds what its owner last loaded"
 	case slices.ContainsFunc(state.TablesOf(m.Model), p.Settings.Source.StaleOK.Match):
 		return "its table is in stale_ok"
-	case p.Blind(m):
+	case p.JDBC(m):
 		return "its source cannot be fingerprinted"
 	}
 	return ""
 }
 
-// AwaitsRebuild reports whether a model's data is not confirmed now, and soon will be. Comparing has to wait for that.
-func (p Planner) AwaitsRebuild(m *state.Model) bool {
-	return p.Unsure(m) == "" && (!m.Record.Watch.Failing.IsZero() || slices.ContainsFunc(m.Record.Segments, func(s state.SegmentRecord) bool {
-		return s.Built && (s.Held == nil || s.Doubtful || len(s.Changes) > 0)
-	}))
+// AwaitsLook reports whether a model's data can be confirmed, and has not been since some time. Comparing has to wait for that.
+func (p Planner) AwaitsLook(m *state.Model, since time.Time) bool {
+	unconfirmed := func(s state.SegmentRecord) bool {
+		return s.Built && (s.Held == nil || s.Doubtful || len(s.Changes) > 0 || s.Confirmed.Before(since))
+	}
+	return p.Unsure(m) == "" && (!m.Record.HasData() || !m.Record.Watch.Failing.IsZero() || slices.ContainsFunc(m.Record.Segments, unconfirmed))
 }
