@@ -55,13 +55,14 @@ func (s *site) install() {
 	s.zone, err = time.LoadLocation(oneOf(s, "UTC", "Asia/Shanghai", "America/Los_Angeles", "Europe/Berlin", "Asia/Kolkata", "America/Havana"))
 	s.must(err)
 	s.timers, s.ldap = s.chance(0.2), s.chance(0.3)
+	pushdown := oneOf(s, 20*time.Second, 20*time.Second, 100*time.Second)
 	config := map[string]string{}
 	if s.ldap {
 		config["kylin.security.profile"] = "ldap"
 	}
 	s.kylin = kylintest.New(kylintest.Options{Zone: s.zone, Config: config, Wait: func(d time.Duration) { s.takes = d }, Costs: kylintest.Costs{
 		PickUp: time.Second, Build: kylintest.Stages(oneOf(s, 15*time.Second, 15*time.Second, 70*time.Second), time.Second),
-		Pushdown: func(string, []kylintest.Table) time.Duration { return 20 * time.Second },
+		Pushdown: func(string, []kylintest.Table) time.Duration { return pushdown },
 		Look: func(l kylintest.Look) time.Duration {
 			return 500*time.Millisecond + time.Duration(l.FileDays+10*l.ContentDays)*time.Millisecond
 		},
@@ -71,8 +72,8 @@ func (s *site) install() {
 		p := s.kylin.AddProject(name, kylintest.Settings{DefaultDatabase: strings.ToUpper(name)})
 		p.Grant(account, kylintest.Admin)
 		s.projects = append(s.projects, p)
-		for n := range oneOf(s, 1, 1, 2) {
-			s.addFact(p, n)
+		for range oneOf(s, 1, 1, 2) {
+			s.addFact(p)
 		}
 	}
 	if s.chance(0.3) {

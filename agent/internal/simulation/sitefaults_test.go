@@ -150,7 +150,6 @@ func (s *site) strike(leg string, r kylintest.Request, fault kylintest.Fault) ky
 func (s *site) spoilLook(l kylintest.Look) kylintest.LookFault {
 	if s.blindTable != "" && strings.Contains(strings.Join(l.Tables, " "), s.blindTable) {
 		s.tally["fault: look at a blind table"]++
-		s.lookFailed = time.Now()
 		return kylintest.LookFails
 	}
 	if time.Now().After(s.spell.until) || !s.chance(s.spell.look) {
@@ -172,7 +171,7 @@ func (s *site) beginSpell() {
 		spell{refusal: oneOf(s, kylintest.GatewayTimeout, kylintest.TooLarge, kylintest.Forbidden), route: oneOf(s, "GET /models", "GET /jobs", "POST /query",
 			"GET /models/{}/segments", "PUT /query/catalog_cache", "POST /models/suggest_model", "POST /models/{}/model_segments/indexes/deletion", "PUT /jobs/status")})
 	s.spell.until = time.Now().Add(s.between(time.Minute, 12*time.Minute))
-	s.note("spell of %+v", s.spell)
+	s.note("a spell of trouble until %s", stamp(s.spell.until))
 }
 
 // mishap is trouble with the cluster or the edge node.
@@ -193,7 +192,7 @@ func (s *site) mishap() {
 	case roll < 67 && s.blindTable == "":
 		s.blindTable = oneOf(s, s.facts...).name
 		s.event("a table cannot be looked at", s.blindTable)
-		s.after(s.between(time.Hour, siteStale+day), func() { s.blindTable = "" })
+		s.after(s.between(time.Hour, siteStale+day), func() { s.blindTable, s.lookFailed = "", time.Now() })
 	case roll < 75:
 		s.reboot(time.Second, func() { s.setClocks(s.drawSkew(), s.dateOffset) })
 		s.after(s.between(time.Minute, 2*day), func() { s.reboot(time.Second, func() { s.setClocks(0, s.dateOffset) }) })
@@ -237,6 +236,13 @@ func (s *site) loseLedger() {
 	s.removeLedger()
 	s.forgotAt, s.unfollowed = time.Now(), true
 	clear(s.wrongHits)
+	for _, p := range s.projects {
+		for _, m := range p.Models() {
+			if !m.Online { // the agent now has to assume that a person switched it off
+				s.after(s.between(time.Minute, day), func() { s.switchOn(p, m.Name) })
+			}
+		}
+	}
 }
 
 // fillDisk makes each write to the ledger fail for a while.

@@ -116,24 +116,27 @@ func (s *site) addJunk(f *fact) {
 // meddle has a person work on one of the agent's models.
 func (s *site) meddle(f *fact) {
 	for _, m := range f.project.Models() {
-		if m.Fact != f.name {
-			continue
-		}
-		var err error
-		switch s.roll(3) {
-		case 0:
-			s.event("person refreshes", m.Name)
-			_, err = f.project.Refresh("alice", m.Name)
-		case 1:
-			s.event("person builds what is missing", m.Name)
-			_, err = f.project.BuildMissing("alice", m.Name)
+		switch roll := s.roll(3); {
+		case m.Fact != f.name:
+		case roll == 0:
+			_, err := f.project.Refresh("alice", m.Name)
+			s.byPerson("refreshes", m.Name, err)
+		case roll == 1:
+			_, err := f.project.BuildMissing("alice", m.Name)
+			s.byPerson("builds what is missing", m.Name, err)
 		default:
-			s.event("person switches online", m.Name)
-			err = f.project.SetOnline("alice", m.Name, true)
+			s.switchOn(f.project, m.Name)
 		}
-		if err != nil {
-			s.note("  Kylin refuses: %v", err)
-		}
-		s.meddled = time.Now()
 	}
+}
+
+func (s *site) switchOn(p *kylintest.Project, model string) {
+	s.byPerson("switches online", model, p.SetOnline("alice", model, true))
+}
+
+func (s *site) byPerson(what, model string, refusal error) {
+	if s.event("person "+what, model); refusal != nil {
+		s.note("  Kylin refuses: %v", refusal)
+	}
+	s.meddled = time.Now()
 }

@@ -3,6 +3,7 @@ package simulation
 import (
 	"context"
 	"errors"
+	"fmt"
 	"slices"
 	"strings"
 	"time"
@@ -27,16 +28,15 @@ type machine struct {
 // process is also the network, as that process has it.
 type process struct {
 	*site
+	agent    *agent.Agent
 	cancel   func()
 	done     chan struct{}
 	killed   bool
 	requests int
 }
 
-// start runs the agent in a process of its own.
-func (s *site) start(work func(context.Context, *agent.Agent)) *process {
-	ctx, cancel := context.WithCancel(context.Background())
-	p := &process{site: s, cancel: cancel, done: make(chan struct{})}
+func (s *site) newProcess() *process {
+	p := &process{site: s}
 	var names []string
 	for _, project := range s.projects {
 		names = append(names, project.Name())
@@ -44,15 +44,20 @@ func (s *site) start(work func(context.Context, *agent.Agent)) *process {
 	if s.clock.shortest = 5 * time.Second; s.lag > 0 {
 		s.clock.shortest = 0 // or it would sleep through the lag
 	}
-	a := s.newAgent(s.rules(), s.user, names, agent.Options{Clock: &s.clock, Transport: p})
-	s.processes = append(s.processes, p)
+	p.agent = s.newAgent(s.rules(), s.user, names, agent.Options{Clock: &s.clock, Transport: p})
+	return p
+}
+
+func (p *process) start(work func(context.Context, *agent.Agent)) {
+	ctx, cancel := context.WithCancel(context.Background())
+	p.cancel, p.done, p.requests = cancel, make(chan struct{}), 0
+	p.processes = append(p.processes, p)
 	go func() {
 		defer close(p.done)
-		work(ctx, a)
+		work(ctx, p.agent)
 		cancel()
-		s.locked(func() { s.processes = slices.DeleteFunc(s.processes, func(other *process) bool { return other == p }) })
+		p.locked(func() { p.processes = slices.DeleteFunc(p.processes, func(other *process) bool { return other == p }) })
 	}()
-	return p
 }
 
 func (s *site) locked(act func()) {
@@ -77,8 +82,13 @@ func (s *site) stopAll() {
 }
 
 func (s *site) boot() {
+	s.daemon = s.newProcess()
+	s.serve()
+}
+
+func (s *site) serve() {
 	s.down = false
-	s.daemon = s.start(func(ctx context.Context, a *agent.Agent) {
+	s.daemon.start(func(ctx context.Context, a *agent.Agent) {
 		if err := a.CheckSchedule(); err != nil {
 			s.t.Error(err)
 		} else if s.timers {
@@ -150,7 +160,7 @@ func (s *site) nap(until time.Time) {
 	s.stopAll()
 	s.sleep(time.Until(until))
 	s.wokeAt = time.Now()
-	s.boot()
+	s.serve()
 }
 
 // syncTable is what a loader runs at its end, beside the daemon.
@@ -165,10 +175,10 @@ func (s *site) syncTable(f *fact, table string, daysAgo int) {
 	}
 	began, partition := time.Now(), s.partition(f, daysAgo)
 	s.event("agent: sync TABLE", table, " ", days)
-	s.start(func(ctx context.Context, a *agent.Agent) {
+	s.newProcess().start(func(ctx context.Context, a *agent.Agent) {
 		run, err := a.SyncTables(ctx, f.project.Name(), []string{table}, days)
 		s.locked(func() {
-			s.note("    sync ends: %s", strings.ReplaceAll(errors.Join(err, run.Err(), errors.New(".")).Error(), s.home, ""))
+			s.note("    sync ends: %s", strings.ReplaceAll(fmt.Sprint(errors.Join(err, run.Err())), s.home, ""))
 			if err != nil || run.Failed() || run.Stopped || !s.undisturbedSince(began) {
 				return
 			}

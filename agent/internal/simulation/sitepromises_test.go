@@ -12,6 +12,9 @@ import (
 // grace is what a promise allows beyond watch_every: the looks themselves, a comparison under way, and the writes.
 const grace = 2 * time.Minute
 
+// comparing is long enough to run a few new shapes both ways, twice.
+const comparing = 15 * time.Minute
+
 // notice is how the agent promises to learn of a change.
 type notice int
 
@@ -45,6 +48,8 @@ type promises struct {
 	meddled    time.Time
 	wokeAt     time.Time
 	ranAt      time.Time
+	calmRun    time.Time // when the last one that nothing disturbed began
+	loadedAt   time.Time
 	forgotAt   time.Time
 	unfollowed bool // the ledger is lost, and no run has begun a new one
 }
@@ -63,7 +68,7 @@ func (s *site) setBack(length time.Duration) {
 }
 
 func (s *site) undisturbedSince(t time.Time) bool {
-	return s.hindrances == 0 && !s.diskFull && latest(s.hinderedAt, s.lookFailed).Before(t)
+	return s.hindrances == 0 && !s.diskFull && s.blindTable == "" && latest(s.hinderedAt, s.lookFailed).Before(t)
 }
 
 // couldAct reports whether the agent has had a whole round, and couldLook whether the looks in it could work.
@@ -99,6 +104,7 @@ func (s *site) change(f *fact, what, table, partition string, sameFiles bool, lo
 	}
 	s.event("source: "+what, table, " ", partition)
 	load()
+	s.loadedAt = time.Now()
 	s.changes = append(s.changes, c)
 }
 
@@ -134,6 +140,9 @@ func (s *site) ran(run summary.Run) {
 	s.ranAt = time.Now()
 	if began := s.ranAt.Add(run.Started.Sub(run.Ended)); s.undisturbedSince(began) {
 		s.unfollowed = false
+		if s.meddled.Before(began) && s.loadedAt.Before(began) {
+			s.calmRun = began
+		}
 		s.lookedAt(began, func(c *change) bool { return c.notice <= byRun && (!c.sameFiles || time.Since(c.at) < day) })
 	}
 }
@@ -141,7 +150,7 @@ func (s *site) ran(run summary.Run) {
 // cause finds the load from which on some rows have differed.
 func (s *site) cause(d kylintest.Difference) *change {
 	for _, c := range slices.Backward(s.changes) {
-		if c.table == d.Table && !c.at.After(d.Since) {
+		if c.table == d.Table && (d.Partition == "" || c.partition == d.Partition) && !c.at.After(d.Since) {
 			return c
 		}
 	}
@@ -194,9 +203,16 @@ func (s *site) checkAnswers() {
 				delete(s.wrongHits, key) // rows that differ prove nothing now
 			case !q.faulty:
 				s.violate(answersStayRight, "%s gives wrong rows for %s", answer.Model, s.sql(f, q))
-			case !hit.IsZero() && time.Since(hit) > 2*(watchEvery+grace) && s.couldLook() && s.undisturbedSince(hit):
+			case !hit.IsZero() && s.comparedSince(hit):
 				s.violate(answersStayRight, "%s still gives the wrong rows that it gave at %s: %s", answer.Model, stamp(hit), s.sql(f, q))
 			}
 		}
 	}
+}
+
+// comparedSince reports whether the agent must have compared a query that hit at that time. Between runs it does so within
+// a few rounds, if it is sure of its data; and a run leaves none out.
+func (s *site) comparedSince(hit time.Time) bool {
+	sure := s.undisturbedSince(hit.Add(-day)) && s.meddled.Before(hit.Add(-day))
+	return s.couldLook() && (s.calmRun.After(hit.Add(time.Minute)) || sure && time.Since(latest(hit, s.awakeUntil.Add(-settle-watchEvery-grace))) > comparing)
 }

@@ -38,7 +38,7 @@ func (s *site) stormThenCalm() {
 	s.install()
 	s.stormy = true
 	s.boot()
-	days := 4 + s.roll(9)
+	days := oneOf(s, 3, 4, 5, 7, 12)
 	for n := range days {
 		if s.chance(2.5 / float64(days)) {
 			s.burst(time.Until(nextTick(0)) - 2*time.Minute)
@@ -55,7 +55,7 @@ func (s *site) stormThenCalm() {
 }
 
 func (s *site) burst(in time.Duration) {
-	for range 1 + s.roll(7) {
+	for range 2 + s.roll(10) {
 		s.after(in+s.between(0, 10*time.Minute), func() {
 			switch f, roll := oneOf(s, s.facts...), s.roll(100); {
 			case roll < 55:
@@ -98,8 +98,11 @@ func (s *site) liveADay(loads bool) {
 
 func (s *site) atRest() bool {
 	quietSince := latest(s.hinderedAt, s.wokeAt.Add(-grace/2), s.meddled).Add(watchEvery + grace + sampleEvery)
+	if s.blindTable == "" {
+		quietSince = latest(quietSince, s.lookFailed.Add(watchEvery+grace))
+	}
 	for _, hit := range s.wrongHits {
-		quietSince = latest(quietSince, hit.Add(2*(watchEvery+grace+sampleEvery)))
+		quietSince = latest(quietSince, latest(hit, s.awakeUntil).Add(comparing))
 	}
 	return time.Now().After(latest(s.awakeUntil, quietSince)) && !slices.ContainsFunc(s.projects, func(p *kylintest.Project) bool {
 		return slices.ContainsFunc(p.Jobs(), active)
@@ -154,6 +157,7 @@ func (s *site) unrest(since time.Time) string {
 }
 
 // curable leaves out all reports on a table with a faulty one, since they may need the same index.
+// The month that is being loaded counts as live.
 func (f *fact) curable(q query) bool {
-	return !f.misanswered && (!f.live && !f.large || q == closedDays || q == byTier || q == laterQueries[0])
+	return !f.misanswered && (!f.live && !f.large && !f.layout.monthly() || q == closedDays || q == byTier || q == laterQueries[0])
 }

@@ -66,8 +66,8 @@ var (
 	timeOfDay = query{"SELECT CHANNEL, COUNT(*) FROM WHERE DT >= SINCE AND DT < NOON GROUP BY CHANNEL", true}
 )
 
-func (s *site) addFact(p *kylintest.Project, n int) {
-	f := &fact{project: p, name: fmt.Sprintf("%s.FACT%d", strings.ToUpper(p.Name()), n), layout: oneOf(s, layouts...), days: oneOf(s, 40, 100, 200)}
+func (s *site) addFact(p *kylintest.Project) {
+	f := &fact{project: p, name: fmt.Sprintf("%s.FACT%d", strings.ToUpper(p.Name()), len(s.facts)), layout: oneOf(s, layouts...), days: oneOf(s, 40, 100, 200)}
 	f.storage = oneOf(s, kylintest.Parquet, kylintest.Parquet, kylintest.Parquet, kylintest.Parquet, kylintest.Text, kylintest.Text, kylintest.View, kylintest.JDBC)
 	if f.storage == kylintest.View || f.storage == kylintest.JDBC {
 		f.layout = layout{columnType: "date"}
