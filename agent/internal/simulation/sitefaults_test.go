@@ -148,6 +148,9 @@ func (s *site) strike(leg string, r kylintest.Request, fault kylintest.Fault) ky
 }
 
 func (s *site) spoilLook(l kylintest.Look) kylintest.LookFault {
+	if *oneSeed != 0 { // in a batch's short traces they would crowd out the rest
+		s.note("    look at %s: files of %d days, content of %d", l.Tables, l.FileDays, l.ContentDays)
+	}
 	if s.blindTable != "" && strings.Contains(strings.Join(l.Tables, " "), s.blindTable) {
 		s.tally["fault: look at a blind table"]++
 		return kylintest.LookFails
