@@ -37,13 +37,13 @@ func (p Planner) Triage(s workload.Shape) (Step, workload.Verdict) {
 		if m != nil && m.Online() {
 			return Verify, s.Verdict
 		}
-	case reason.Slower, reason.TakenBack:
+	case reason.Slower:
 		return Leave, s.Verdict
 	case reason.AnswersDiffer, reason.Approximate, reason.NotDeterministic:
 		if s.Comparison.Outcome == string(rows.Different) {
 			return Leave, s.Verdict
 		}
-	case reason.BuiltButNotHit:
+	case reason.BuiltButNotHit, reason.TakenBack:
 		if s.LastHit.After(s.Decided) {
 			return Verify, s.Verdict
 		}
