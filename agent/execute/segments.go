@@ -41,6 +41,7 @@ type tile struct{}
 
 func (tile) prepare(_ context.Context, p *Live, e *entry) error {
 	e.zone = p.Store.Server().Zone()
+	p.Store.NoteReplaced(e.Action)
 	return nil
 }
 
