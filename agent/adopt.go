@@ -35,6 +35,9 @@ func (a *Agent) Adopt(ctx context.Context, projectName string, patterns config.P
 		for _, m := range p.store.Facts().Models {
 			models.add(m.Name)
 		}
+		if len(foreign) > 0 && p.base.DryRun { // the preflight would still find the old marks
+			return nil
+		}
 		return commanded(func(p *project, ctx context.Context) error {
 			if len(foreign) == 0 {
 				return adopt.Run(ctx)

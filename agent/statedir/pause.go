@@ -9,6 +9,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"syscall"
 	"time"
 )
 
@@ -32,9 +33,14 @@ func (d Dir) Paused(project string, now time.Time) (Pause, bool) {
 	return p, p.Until.IsZero() || now.Before(p.Until)
 }
 
-// NotePause pauses a project.
+// NotePause pauses a project. On a full disk, an empty note has to do, which cannot say when the pause ends.
 func (d Dir) NotePause(project string, p Pause) error {
-	return d.write(d.notePath("paused", project), p)
+	path := d.notePath("paused", project)
+	err := d.write(path, p)
+	if errors.Is(err, syscall.ENOSPC) && p.Until.IsZero() {
+		return d.create(filepath.Base(path))
+	}
+	return err
 }
 
 // ClearPause ends a project's pause, if it has one.
@@ -82,10 +88,11 @@ func (d Dir) write(path string, note any) error {
 		return fmt.Errorf("state folder: %w", err)
 	}
 	defer os.Remove(file.Name())
-	if err := errors.Join(json.NewEncoder(file).Encode(note), file.Sync(), file.Close()); err != nil {
+	defer file.Close()
+	if err := json.NewEncoder(file).Encode(note); err != nil {
 		return fmt.Errorf("state folder: %w", err)
 	}
-	return os.Rename(file.Name(), path)
+	return errors.Join(os.Rename(file.Name(), path), file.Sync()) // it holds before a slow disk has it
 }
 
 func (d Dir) unlink(path string) error {

@@ -57,7 +57,7 @@ func (s Recommend) plan(ctx context.Context, r design.Recommendation, approved i
 	r.Model = s.Store.Model(r.Model.ID)
 	for fresh := false; err == nil && r.Model != nil; fresh = true {
 		work = design.From(s.Store.Facts()).Approval(r, approved)
-		if work.Hold.Exists() || fresh && (len(work.Probes) == 0 || s.DryRun || s.Store.Halt().Exists()) {
+		if work.Hold.Exists() || fresh && (len(work.Probes) == 0 || s.DryRun) {
 			return work, nil
 		}
 		if _, err = s.answer(ctx, work.Probes); err == nil {

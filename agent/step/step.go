@@ -57,7 +57,7 @@ func (b Base) carryOn(err error) error {
 
 // answer runs the queries that a plan depends on, and reports whether there were any.
 func (b Base) answer(ctx context.Context, probes []plan.Probe) (asked bool, err error) {
-	if b.DryRun && !b.Probing || b.Store.Halt().Exists() {
+	if b.DryRun && !b.Probing {
 		return false, nil
 	}
 	for _, probe := range probes {
