@@ -51,16 +51,17 @@ func (s *Compare) Some(ctx context.Context, limit time.Duration) (more bool, err
 		s.tried = map[sqlshape.ID]bool{}
 	}
 	planner := look.From(s.Store.Facts())
+	unusual := map[sqlshape.ID]bool{}
 	var shapes []workload.Shape
 	err = s.Store.Ledger.EachUnproven(func(shape workload.Shape) {
 		// A shape that is known to get wrong rows is checked each time, since any new index may answer it.
 		if planner.ToCompare(shape) && (!s.tried[shape.ID] || isWrong(shape)) {
 			shape.Sample = cmp.Or(shape.HitSample, shape.Sample)
-			shapes = append(shapes, shape)
+			shapes, unusual[shape.ID] = append(shapes, shape), look.Unusual(shape)
 		}
 	})
 	slices.SortStableFunc(shapes, func(a, b workload.Shape) int {
-		return cmp.Or(plan.First(isWrong(a), isWrong(b)), plan.First(look.Unusual(a), look.Unusual(b)))
+		return cmp.Or(plan.First(isWrong(a), isWrong(b)), plan.First(unusual[a.ID], unusual[b.ID]))
 	})
 	for i := 0; err == nil && i < len(shapes); i++ {
 		if s.Store.Now().Sub(planner.Now) >= limit {
