@@ -16,31 +16,42 @@ import (
 // queryID takes more than Kylin's UUIDs, since a client may choose the id. A shorter text would match half of history.
 var queryID = regexp.MustCompile(`^[\w.:-]{8,128}$`)
 
-// Why tells the story of a shape, from the ledger alone, or of a query, whose id it looks up in Kylin's history.
-// It takes no lock and changes nothing.
-func (a *Agent) Why(ctx context.Context, projectName, id string) ([]report.Story, error) {
+// Why tells about a shape, a query's SQL, a model or a table, from the ledger alone. Anything else may be
+// a query's id, which it looks up in Kylin's history. It takes no lock and changes nothing.
+func (a *Agent) Why(ctx context.Context, projectName, about string) (report.Answer, error) {
 	names, err := a.projects(projectName)
 	if err != nil {
-		return nil, err
+		return report.Answer{}, err
 	}
-	id = strings.TrimSpace(id)
-	if shape, err := sqlshape.ParseID(id); err == nil {
-		stories, err := report.Stories(a.settings, names, shape, a.Clock.Now())
-		if err == nil && len(stories) == 0 {
-			err = fmt.Errorf("the ledger has no shape %s in %s", shape, strings.Join(names, ", "))
-		}
-		return stories, err
+	about = strings.TrimSpace(about)
+	answer, err := report.Explain(a.settings, names, about, a.Clock.Now())
+	if err != nil || answer.Exists() {
+		return answer, err
 	}
-	if !queryID.MatchString(id) {
+	if shape, err := sqlshape.ParseID(about); err == nil {
+		return answer, fmt.Errorf("the agent has no record of a shape %s in %s", shape, strings.Join(names, ", "))
+	}
+	if !queryID.MatchString(about) {
 		// It is not echoed: it may be SQL, with literals.
-		return nil, Usagef("want a query id from Kylin's history, or the 16 hexadecimal digits of a shape")
+		return answer, Usagef("give a query id, a shape, a SELECT on a table, or a model or table that a run has seen; `queries --match WORDS` searches")
 	}
-	project, query, err := a.findQuery(ctx, names, id)
+	project, query, err := a.findQuery(ctx, names, about)
 	if err != nil {
-		return nil, err
+		return answer, err
 	}
-	story, err := report.StoryOf(a.settings, project, query, a.Clock.Now())
-	return []report.Story{story}, err
+	return report.StoryOf(a.settings, project, query, a.Clock.Now())
+}
+
+// Queries lists the shapes that a filter chooses, from the ledger alone.
+func (a *Agent) Queries(projectName string, filter report.Filter) (report.Listing, error) {
+	names, err := a.projects(projectName)
+	if err != nil {
+		return report.Listing{}, err
+	}
+	if err := filter.Check(); err != nil {
+		return report.Listing{}, Usagef("--reason: %w", err)
+	}
+	return report.Search(a.settings, names, filter, a.Clock.Now())
 }
 
 // findQuery goes on past a project whose history cannot be read, as the query may be in another.
@@ -62,7 +73,7 @@ func (a *Agent) findQuery(ctx context.Context, names []string, id string) (proje
 		}
 	}
 	if err == nil {
-		err = fmt.Errorf("the history of %s has no query %s; a query gets there a little after it ends, and only a project's ADMIN sees other people's",
+		err = fmt.Errorf("the history of %s has no query %s, and no run has seen a model or table of that name; a query gets into history a little after it ends, and only a project's ADMIN sees other people's",
 			strings.Join(names, ", "), id)
 	}
 	return "", query, err

@@ -15,7 +15,7 @@ groups:
         labels: {severity: critical}
         annotations:
           summary: Kylin refused the agent's login, and the agent will not try it again.
-          action: Change the password in the settings, or run `kylin-autopilot check` once the account is mended.
+          action: Change the password in the settings, or run `kylin-autopilot check` once the account works again.
 
       - alert: KylinAutopilotStaleModel
         expr: |
@@ -27,7 +27,25 @@ groups:
           summary: "{{ $labels.model }} in {{ $labels.project }} is past stale_after, and still online."
           action: The agent could not take it offline. See `kylin-autopilot status`.
 
-      # The window rides out the moments in which a check between runs makes a killed run look alive.
+      - alert: KylinAutopilotSourceNotWatched
+        expr: |
+          kylin_autopilot_model_look_age_seconds > 3 * kylin_autopilot_model_look_interval_seconds
+          and kylin_autopilot_model_online == 1
+        for: 30m
+        labels: {severity: warning}
+        annotations:
+          summary: "The source of {{ $labels.model }} in {{ $labels.project }} has missed its looks, so the model may answer with old rows."
+          action: "See `kylin-autopilot why {{ $labels.model }}`."
+
+      - alert: KylinAutopilotPausedForLong
+        expr: kylin_autopilot_paused == 1
+        for: 24h
+        labels: {severity: info}
+        annotations:
+          summary: "The agent has been paused in {{ $labels.project }} for a day."
+          action: Run `kylin-autopilot resume`.
+
+      # The window covers the moments in which a check between runs makes a killed run look alive.
       - alert: KylinAutopilotRunFailing
         expr: max_over_time(kylin_autopilot_attention{kind=~"run_failed|run_killed|run_overdue"}[5m]) > 0
         for: 30m
@@ -41,5 +59,5 @@ groups:
         for: 1h
         labels: {severity: info}
         annotations:
-          summary: "Something waits for a person: {{ $labels.kind }}."
+          summary: "Something needs a person: {{ $labels.kind }}."
           action: See `kylin-autopilot status`.

@@ -48,7 +48,7 @@ var cases = []struct {
 			"a partitioned one": func(s *scene) { s.model.Partition.Column = "ORDERS.DAY" },
 		}},
 	{"a growing source", SlowFlatTable, func(s *scene) { s.model.Record.Own = true; s.builds(stageFlatTable, 20, 25) },
-		"45m", []string{"seems to be growing", "such as DAY", "from the agent to you"}, changes{
+		"45m", []string{"seems to be growing", "such as DAY", "no longer loads it"}, changes{
 			"slow growth": func(s *scene) { s.builds(stageFlatTable, 20, 24) },
 			"one build":   func(s *scene) { s.builds(stageFlatTable, 60) },
 		}},
@@ -173,6 +173,7 @@ func TestFindingsAndNearMisses(t *testing.T) {
 			}
 			f := found[0]
 			text := f.Subject + " " + f.Evidence + " " + f.Next
+			f.PartOf = "" // each case is about its own figure
 			if f.Stake() != c.stake || strings.Contains(text, "4711") {
 				t.Errorf("want %s at stake and no literal, got %s: %s", c.stake, f.Stake(), text)
 			}
@@ -249,10 +250,23 @@ func TestJoinFindingsWithoutTables(t *testing.T) {
 	}
 }
 
+func TestTheTimeOfAStageIsClaimedOnce(t *testing.T) {
+	s := newScene()
+	s.partitionSource()
+	s.builds(stageFlatTable, 10, 10)
+	var stakes []string
+	for _, f := range s.Findings() {
+		stakes = append(stakes, f.Stake())
+	}
+	if want := []string{"20m", "time counted under slowest_stage"}; !slices.Equal(stakes, want) {
+		t.Errorf("got %q, want %q", stakes, want)
+	}
+}
+
 // Ledgers hold this form.
 func TestFindingAsJSON(t *testing.T) {
 	const text = `{"kind":"costly_join","subject":"S","evidence":"E","next":"N","bytes":7,"seconds":90.5}`
-	want, got := Finding{CostlyJoin, "S", "E", "N", 90500 * time.Millisecond, 7}, Finding{}
+	want, got := Finding{Kind: CostlyJoin, Subject: "S", Evidence: "E", Next: "N", Time: 90500 * time.Millisecond, Bytes: 7}, Finding{}
 	if written, err := json.Marshal(want); err != nil || string(written) != text {
 		t.Errorf("wrote %s, %v", written, err)
 	}

@@ -71,7 +71,8 @@ func column(name, sqlType string, cardinality int64) kylintest.Column {
 // cluster is the retailer's Kylin.
 type cluster struct {
 	*kylintest.Project
-	kylin *kylintest.Kylin
+	kylin      *kylintest.Kylin
+	pushedDown time.Duration // people's queries, in all
 }
 
 // newCluster has its tables and two models that people made. Builds are quicker than life by the factor speed.
@@ -79,7 +80,7 @@ func newCluster(now func() time.Time, speed time.Duration) *cluster {
 	k := kylintest.New(kylintest.Options{Now: now, Costs: kylintest.Costs{Pushdown: pushdownTime, IndexHit: 400 * time.Millisecond,
 		Build: func(b kylintest.Build) []kylintest.Stage { return buildStages(b, speed) }}})
 	k.SetUser(kylintest.User{Name: account, Password: password})
-	c := &cluster{k.AddProject(projectName, kylintest.Settings{DefaultDatabase: "DW"}), k}
+	c := &cluster{Project: k.AddProject(projectName, kylintest.Settings{DefaultDatabase: "DW"}), kylin: k}
 	c.Grant(account, kylintest.Admin)
 	for _, table := range tables {
 		table.Sampled = true

@@ -71,7 +71,7 @@ func (s Served) Text() string {
 	fmt.Fprintf(&b, "A simulated Kylin with a day of query history is up at %s, until Ctrl-C. Its settings:\n\n%s\n", s.URL, s.Settings)
 	b.WriteString("They are in a file too, with a state folder that goes when this stops. In another terminal, try:\n\n")
 	fmt.Fprintf(&b, "  config=%s\n", human.Line(s.SettingsFile))
-	for _, command := range []string{"check", "--run-now --dry-run", "--run-now", "status", "indexes", "advise", "report --output report.html"} {
+	for _, command := range []string{"check", "--run-now --dry-run", "--run-now", "status", "queries --table orders", "why AUTOPILOT_STOCK_1", "indexes", "advise", "report --output report.html"} {
 		fmt.Fprintf(&b, "  kylin-autopilot -c \"$config\" %s\n", command)
 	}
 	for _, q := range s.Queries {

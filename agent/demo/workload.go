@@ -89,11 +89,15 @@ func (h habit) askedOn(day int) bool { return day >= h.from && (h.until == 0 || 
 func (c *cluster) ask(user, sql string, at time.Time) (id string, took time.Duration) {
 	if c.Route(sql).Err == "" {
 		answer := c.AskAt(at, user, sql)
+		if answer.Engine == "HIVE" {
+			c.pushedDown += answer.Duration
+		}
 		return answer.QueryID, answer.Duration
 	}
 	// Hive knows tables that Kylin has not loaded.
 	query := kylintest.Query{ID: uuid.NewString(), User: user, SQL: sql, Start: at, Duration: pushdownTime(sql, nil)}
 	c.AddHistory(query)
+	c.pushedDown += query.Duration
 	return query.ID, query.Duration
 }
 

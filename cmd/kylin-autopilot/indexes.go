@@ -97,23 +97,30 @@ func (f indexFilter) apply(inventory agent.Inventory, now time.Time) projectInde
 	return p
 }
 
+func fateOf(x agent.IndexInfo) string {
+	fate := x.Decision
+	if !x.Date.IsZero() {
+		fate += map[string]string{agent.Stays: " until ", agent.Dropped: " on "}[x.Decision] + human.Date(x.Date)
+	}
+	if x.Reason == reason.InUse && x.Usage == 0 { // "in_use" would contradict its usage
+		return fate + ": it is too new to count as unread"
+	}
+	return fmt.Sprintf("%s (%s)", fate, x.Reason)
+}
+
 func indexesText(projects []projectIndexes, dropped bool) string {
 	var text strings.Builder
 	for _, p := range projects {
 		rows := [][]string{{"MODEL", "ID", "ORIGIN", "SIZE", "USAGE", "LAST READ", "FATE", "COLUMNS"}}
 		for _, x := range p.Indexes {
-			read, fate, columns := "-", x.Decision, strings.Join(x.Columns, ", ")
+			read, columns := "-", strings.Join(x.Columns, ", ")
 			if !x.LastRead.IsZero() {
 				read = human.Date(x.LastRead)
-			}
-			if !x.Date.IsZero() {
-				fate += map[string]string{agent.Stays: " until ", agent.Dropped: " on "}[x.Decision] + human.Date(x.Date)
 			}
 			if !x.Table {
 				columns += "; " + strings.Join(x.Measures, ", ")
 			}
-			rows = append(rows, []string{x.Model, fmt.Sprint(x.ID), string(x.Origin), human.Size(x.Size), fmt.Sprint(x.Usage), read,
-				fmt.Sprintf("%s (%s)", fate, x.Reason), columns})
+			rows = append(rows, []string{x.Model, fmt.Sprint(x.ID), string(x.Origin), human.Size(x.Size), fmt.Sprint(x.Usage), read, fateOf(x), columns})
 		}
 		if p.Count > 0 {
 			text.WriteString(human.Table(rows))

@@ -3,7 +3,6 @@ package main
 import (
 	"errors"
 	"os"
-	"time"
 
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
@@ -18,8 +17,8 @@ func reportCommand(app *app) *cobra.Command {
 		Use:   "report",
 		Short: "Write what the agent did, and what it was worth, as one HTML page",
 		Long: `Write one self-contained HTML page: pushdown time per day against the agent's actions, the costliest
-shapes before and after, each model's payback, what waits for a person, coming drops, and the journal.
-It reads only the ledger. The daemon serves the same page on [web] listen.`,
+shapes before and after, what each model saved and cost, what needs attention, coming drops, and the journal.
+It reads only the state folder. On [web] listen, the daemon serves the same page, with search and links.`,
 		Example: `  kylin-autopilot report --output report.html
   sudo -u kylin-autopilot kylin-autopilot report > report.html
   kylin-autopilot report --json | jq '.projects[].days'`,
@@ -29,11 +28,7 @@ It reads only the ledger. The daemon serves the same page on [web] listen.`,
 			if !toFile && !app.json && term.IsTerminal(int(os.Stdout.Fd())) {
 				return agent.Usagef("the report is an HTML page: name a file with --output, or redirect it; `status` is for the terminal")
 			}
-			settings, err := app.settings()
-			if err != nil {
-				return err
-			}
-			r, err := report.Load(settings, time.Now())
+			r, err := app.read(report.Load)
 			if err != nil {
 				return err
 			}
@@ -49,6 +44,7 @@ It reads only the ledger. The daemon serves the same page on [web] listen.`,
 		},
 	}
 	cmd.Flags().StringVarP(&output, "output", "o", "", "write to `FILE`, which only you can read if it is new")
+	app.projectFlag(cmd)
 	return cmd
 }
 

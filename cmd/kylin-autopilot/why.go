@@ -1,41 +1,46 @@
 package main
 
 import (
-	"strings"
+	"io"
 
 	"github.com/spf13/cobra"
-
-	"github.com/kylin-autopilot/kylin-autopilot/agent/view/report"
 )
+
+// maxPasted is more than any query that has a shape.
+const maxPasted = 4 << 20
 
 func whyCommand(app *app) *cobra.Command {
 	cmd := &cobra.Command{
-		Use:   "why QUERY_ID|SHAPE",
-		Short: "Tell why a query is still slow, or how it became fast",
-		Long: `Tell one query's story: its demand, each decision with its reason, the model and job, the proof,
-the duration before and after, and the next step. A query id is looked up in Kylin's history.
-A shape, as status and the report print it, needs only the ledger. It changes nothing.`,
+		Use:   "why QUERY_ID|SHAPE|SQL|MODEL|TABLE",
+		Short: "Explain a query, a model or a table",
+		Long: `For a query: what answers it, how old that data is, each decision with its reason, and the next step.
+For a model: its data, indexes, cost, savings, queries and journal. For a table: its models and queries.
+
+Only a query id needs Kylin. Give - to read SQL from standard input. It changes nothing.`,
 		Example: `  kylin-autopilot why 0b0c6c1e-7d55-4f0e-9a57-3f1f6f1f2a10
-  kylin-autopilot why 3f9a1c07b2d4e865`,
+  kylin-autopilot why 3f9a1c07b2d4e865
+  kylin-autopilot why - < slow.sql
+  kylin-autopilot why AUTOPILOT_ORDERS_1
+  kylin-autopilot why dw.orders`,
 		Args: cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			a, err := app.reader()
 			if err != nil {
 				return err
 			}
-			stories, err := a.Why(cmd.Context(), app.project, args[0])
+			about := args[0]
+			if about == "-" {
+				text, err := io.ReadAll(io.LimitReader(cmd.InOrStdin(), maxPasted))
+				if err != nil {
+					return err
+				}
+				about = string(text)
+			}
+			answer, err := a.Why(cmd.Context(), app.project, about)
 			if err != nil {
 				return err
 			}
-			return app.print(struct {
-				Projects []report.Story `json:"projects"`
-			}{stories}, func() string {
-				var texts []string
-				for _, story := range stories {
-					texts = append(texts, story.Text())
-				}
-				return strings.Join(texts, "\n")
-			})
+			return app.print(answer, answer.Text)
 		},
 	}
 	app.projectFlag(cmd)

@@ -30,11 +30,12 @@ const (
 	StaleOnline     Kind = "stale_online"
 	UnsettledWrites Kind = "unsettled_writes"
 	Unattended      Kind = "unattended_project"
+	PlanWaiting     Kind = "plan_waiting"
 )
 
 // Kinds lists all that can need attention.
 func Kinds() []Kind {
-	kinds := []Kind{LoginRefused, CheckFailing, RunFailed, RunKilled, RunOverdue, StaleOnline, UnsettledWrites, Unattended}
+	kinds := []Kind{LoginRefused, CheckFailing, RunFailed, RunKilled, RunOverdue, StaleOnline, UnsettledWrites, Unattended, PlanWaiting}
 	for _, why := range reason.All() {
 		if why.NeedsPerson() {
 			kinds = append(kinds, Kind(why))
@@ -55,17 +56,17 @@ type Attention struct {
 
 func (r *Report) attend(a Attention) { r.Attention = append(r.Attention, a) }
 
-const mendAndRun = "Mend the cause, then wait for the next run or start one with `--run-now`."
+const fixAndRun = "Fix the cause, then wait for the next run or start one with `--run-now`."
 
 func (r *Report) noteRefusedLogin() {
 	r.attend(Attention{Kind: LoginRefused, Text: "Kylin refused the login, and it is not tried again, so no model is refreshed or taken offline",
-		Next: "Change the password in the settings, or run `check` once the account is mended."})
+		Next: "Change the password in the settings, or run `check` once the account works again."})
 }
 
 func (r *Report) checkHealth(f statedir.Failing) {
 	if !f.Since.IsZero() {
 		r.attend(Attention{Kind: CheckFailing, Text: "the checks between runs have failed since " + human.Time(f.Since) + ", so a changed source may go unnoticed: " + f.Error,
-			Next: "Mend the cause. The agent goes on trying."})
+			Next: "Fix the cause. The agent goes on trying."})
 	}
 }
 
@@ -73,16 +74,16 @@ func (r *Report) checkRun(run summary.Run) {
 	switch {
 	case run.Ended.IsZero():
 		r.attend(Attention{Kind: RunKilled, Text: "the run that began at " + human.Time(run.Started) + " did not end",
-			Next: "Look in the system's log for the cause. The next run carries on from there."})
+			Next: "Look in the system's log for the cause. The next run continues from there."})
 	case run.Error != "":
-		r.attend(Attention{Kind: RunFailed, Text: run.Error, Next: mendAndRun})
+		r.attend(Attention{Kind: RunFailed, Text: run.Error, Next: fixAndRun})
 	}
 }
 
 func (r *Report) checkSchedule() {
 	if r.At.Sub(r.NextRun) > overdueAfter {
-		r.attend(Attention{Kind: RunOverdue, Text: "there has been no whole run since one fell due at " + human.Time(r.NextRun),
-			Next: "Start the service. To stop for good, run `stand-down`."})
+		r.attend(Attention{Kind: RunOverdue, Text: "there has been no whole run since one was due at " + human.Time(r.NextRun),
+			Next: "Start the service. To stop using the agent, run `stand-down`."})
 	}
 }
 
@@ -94,7 +95,7 @@ func (r *Report) checkErrors(p Project) {
 	if others := len(p.LastRun.Errors) - 1; others > 0 {
 		text += " (and " + human.Count(others, "more error") + ")"
 	}
-	r.attend(Attention{Kind: RunFailed, Project: p.Name, Text: text, Next: mendAndRun})
+	r.attend(Attention{Kind: RunFailed, Project: p.Name, Text: text, Next: fixAndRun})
 }
 
 func (r *Report) checkAges(p Project) {
@@ -127,10 +128,15 @@ func (r *Report) checkWrites(project string, pending []ledger.Entry) {
 func (r *Report) checkWaiting(from source, groups []ledger.Group) {
 	told := map[[2]string]bool{}
 	wait := func(cause state.Cause, model, stake string, shape sqlshape.ID) {
-		if key := [2]string{string(cause.Reason), model}; cause.Reason.NeedsPerson() && !told[key] {
-			told[key] = true
+		key := [2]string{string(cause.Reason), model}
+		switch {
+		case !cause.Reason.NeedsPerson() || told[key]:
+		case cause.Reason == reason.NeedsTrust && from.trusts(model):
+			r.notice(Attention{Trusted, from.name, model, "it is now in [models] trust", r.nextRunDoes("gives it the indexes"), shape})
+		default:
 			r.attend(Attention{Kind(cause.Reason), from.name, model, describe(cause) + stake, cause.Reason.Next(), shape})
 		}
+		told[key] = true
 	}
 	for _, g := range groups {
 		stake := fmt.Sprintf(" (%s, %s of pushdown)", human.Count(g.Shapes, "shape"), human.Duration(g.Time))
@@ -142,6 +148,20 @@ func (r *Report) checkWaiting(from source, groups []ledger.Group) {
 				wait(cause, record.Name, "", 0)
 			}
 		}
+	}
+}
+
+func (r *Report) nextRunDoes(what string) string {
+	if r.NextRun.After(r.At) {
+		return "The next run, on " + human.Time(r.NextRun) + ", " + what + "."
+	}
+	return "The next run " + what + "."
+}
+
+func (r *Report) checkPlan(from source) {
+	if w := from.dir.Waiting(from.name); w.Actions > 0 {
+		r.attend(Attention{Kind: PlanWaiting, Project: from.name, Next: "Run `plan --output FILE`, read it, and then run `apply FILE`.",
+			Text: "a plan with " + human.Count(w.Actions, "action") + " has waited for approval since " + human.Time(w.Since)})
 	}
 }
 

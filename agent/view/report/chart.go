@@ -12,15 +12,16 @@ import (
 
 // The chart is measured in percent across and in pixels down, so it fits any width and its text keeps its size.
 const (
-	plotHeight = 200
+	plotHeight = 140
 	laneTop    = plotHeight + 44
 	laneHeight = 18
 	mostTicks  = 5
 	mostDates  = 8
 )
 
-// chart is pushdown time and time saved per day, above a lane for each way in which the agent acts.
+// chart is one figure per day. Pushdown time has a lane below it for each way in which the agent acts.
 type chart struct {
+	Class, Title string
 	Base, Height float64
 	Levels       []label
 	Dates        []label
@@ -35,7 +36,7 @@ type label struct {
 
 type column struct {
 	Left, Width, Middle float64
-	Pushdown, Saved     span
+	Bar                 span
 	Marks               []mark
 	Title               string
 }
@@ -47,21 +48,31 @@ type mark struct {
 	span
 }
 
-var lanes = []struct {
+type lane struct {
 	name, class string
 	count       func(Day) int
-}{
+}
+
+var lanes = []lane{
 	{"Added", "added", func(d Day) int { return d.Added }},
 	{"Refreshed", "refreshed", func(d Day) int { return d.Refreshed }},
 	{"Dropped", "dropped", func(d Day) int { return d.Dropped }},
-	{"Setbacks", "setback", func(d Day) int { return d.Setbacks }},
+	{"Problems", "setback", func(d Day) int { return d.Setbacks }},
 }
 
-func chartOf(days []Day) chart {
-	c := chart{Base: plotHeight, Height: float64(laneTop + len(lanes)*laneHeight - laneHeight/2)}
+// chartsOf keeps the two figures apart. Their sum would grow as the agent succeeds.
+func chartsOf(days []Day) []chart {
+	return []chart{
+		chart{Class: "pushdown", Title: "Pushdown time per day"}.draw(days, func(d Day) summary.Seconds { return d.PushdownTime }, lanes),
+		chart{Class: "saved", Title: "Query time saved per day, estimated"}.draw(days, func(d Day) summary.Seconds { return d.Saved }, nil),
+	}
+}
+
+func (c chart) draw(days []Day, figure func(Day) summary.Seconds, lanes []lane) chart {
+	c.Base, c.Height = plotHeight, float64(laneTop+len(lanes)*laneHeight-laneHeight/2)
 	var highest summary.Seconds
 	for _, d := range days {
-		highest = max(highest, d.PushdownTime+max(d.Saved, 0))
+		highest = max(highest, figure(d))
 	}
 	step, steps := scale(highest.Duration())
 	height := func(s summary.Seconds) float64 {
@@ -76,9 +87,9 @@ func chartOf(days []Day) chart {
 	}
 	slot, every := 100/float64(len(days)), dateStep(len(days))
 	for i, d := range days {
-		down, saved := height(d.PushdownTime), height(d.Saved)
+		tall := height(figure(d))
 		col := column{Left: (float64(i) + 0.12) * slot, Width: 0.76 * slot, Middle: (float64(i) + 0.5) * slot,
-			Pushdown: span{plotHeight - down, down}, Saved: span{plotHeight - down - saved, saved}, Title: d.title()}
+			Bar: span{plotHeight - tall, tall}, Title: d.title()}
 		for i, lane := range lanes {
 			if n := lane.count(d); n > 0 {
 				half := min(2+math.Log2(float64(n)), laneHeight/2-2)

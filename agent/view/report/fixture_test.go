@@ -103,7 +103,7 @@ func ref(name string) state.Ref { return state.Ref{ID: "id-" + name, Name: name}
 
 // ownModel is online with data of five hours, unless it is changed.
 func ownModel(name string, change func(*state.ModelRecord)) ledger.Change {
-	r := &state.ModelRecord{Ref: ref(name), Own: true, Online: true, Segments: []state.SegmentRecord{{Built: true, Confirmed: now.Add(-5 * time.Hour)}}, Storage: 3 << 20, Indexes: map[int64]state.IndexRecord{1: {}}}
+	r := &state.ModelRecord{Ref: ref(name), Own: true, Online: true, Graph: state.Graph{Fact: "DW.ORDERS"}, Segments: []state.SegmentRecord{{Built: true, Confirmed: now.Add(-5 * time.Hour)}}, Storage: 3 << 20, Indexes: map[int64]state.IndexRecord{1: {}}}
 	if change != nil {
 		change(r)
 	}

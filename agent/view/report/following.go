@@ -23,6 +23,13 @@ type Following struct {
 // Dates are ranges of days, in words.
 type Dates []string
 
+func datesOf(spans dates.Spans) (d Dates) {
+	for _, days := range spans {
+		d = append(d, days.String())
+	}
+	return d
+}
+
 func (d Dates) String() string {
 	const most = 4
 	if len(d) > most {
@@ -61,9 +68,7 @@ func (s source) following(r *state.ModelRecord) (f Following) {
 		f.Looked, f.LookEvery, f.Seldom = r.Watch.Fact.Looked, summary.SecondsOf(every), every > s.settings.Source.WatchEvery
 	}
 	if r.Partition != "" {
-		for _, days := range r.Unbuilt() {
-			f.Unbuilt = append(f.Unbuilt, days.String())
-		}
+		f.Unbuilt = datesOf(r.Unbuilt())
 	}
 	for _, record := range r.Segments {
 		segment := Segment{Dates: record.Days.String(), State: s.stateOf(r, record), days: record.Days}

@@ -8,7 +8,6 @@ import (
 	"time"
 
 	"github.com/kylin-autopilot/kylin-autopilot/agent/advise"
-	"github.com/kylin-autopilot/kylin-autopilot/agent/human"
 	"github.com/kylin-autopilot/kylin-autopilot/agent/ledger"
 	"github.com/kylin-autopilot/kylin-autopilot/agent/sqlshape"
 	"github.com/kylin-autopilot/kylin-autopilot/agent/state"
@@ -22,14 +21,14 @@ const (
 	topDrops   = 50
 	topAdvice  = 50
 	topEntries = 300
-	topSQL     = 2000 // characters
+	topSQL     = 20_000 // characters
 	fewestDays = 14
 )
 
 // History is what the agent did in a project over [state] keep, and what came of it.
 type History struct {
 	BuildTime summary.Seconds     `json:"build_seconds"`
-	Storage   int64               `json:"bytes"` // of the agent's models
+	Storage   int64               `json:"bytes"` // of the agent's models, and of its indexes on other models
 	Days      []Day               `json:"days"`  // without gaps, up to today
 	Costliest Top[Shape]          `json:"costliest_shapes"`
 	Drops     Top[Drop]           `json:"coming_drops"`
@@ -75,13 +74,6 @@ type Comparison struct {
 	Note    string    `json:"note,omitzero"`
 }
 
-// Drop is a model's indexes that go on one day, unless they are read.
-type Drop struct {
-	Model   string    `json:"model"`
-	Indexes []int64   `json:"indexes"`
-	Due     time.Time `json:"due"`
-}
-
 // Entry is a write to Kylin, or the end of a job.
 type Entry struct {
 	At    time.Time     `json:"at"`
@@ -89,33 +81,32 @@ type Entry struct {
 	State state.Outcome `json:"state"`
 	Model string        `json:"model,omitzero"`
 	state.Cause
-	Note string `json:"note,omitzero"`
-	Job  string `json:"job,omitzero"`
+	Dates Dates  `json:"dates,omitzero"`
+	Note  string `json:"note,omitzero"`
+	Job   string `json:"job,omitzero"`
 }
 
 func (p *Project) addHistory(from source) error {
-	var errs [5]error
+	var errs [6]error
 	var worth map[string]state.Worth
 	var advice map[string][]advise.Finding
 	var activity []ledger.Activity
-	h := &History{Drops: from.comingDrops()}
+	h := &History{}
 	worth, errs[0] = from.ledger.Worth(from.since)
 	activity, errs[1] = from.ledger.Activity(from.since)
 	h.Costliest, errs[2] = from.costliest(p.Shapes())
 	h.Journal, errs[3] = from.journal()
 	advice, errs[4] = ledger.Advice[advise.Finding]().All(from.ledger)
+	h.Drops, errs[5] = from.comingDrops()
 	if err := errors.Join(errs[:]...); err != nil {
 		return err
 	}
-	for _, w := range worth {
-		h.BuildTime += summary.SecondsOf(w.BuildTime + w.RefreshTime)
-	}
+	p.History, p.Models = h, from.paidBack(worth)
 	for _, m := range p.Models {
-		h.Storage += m.Storage
+		h.BuildTime, h.Storage = h.BuildTime+m.Payback.BuildTime, h.Storage+m.Storage
 	}
 	h.Advice = topOf(advice[""], topAdvice, len(advice[""]))
 	h.Days = calendar(p.days, activity, from.now)
-	p.History, p.Models = h, from.paidBack(worth)
 	return nil
 }
 
@@ -162,8 +153,7 @@ func (s source) costliest(total int) (Top[Shape], error) {
 	found, err := s.ledger.Costliest(topShapes)
 	shapes := make([]Shape, len(found))
 	for i := range found {
-		shapes[i] = s.shape(found[i])
-		shapes[i].SQL = shorten(shapes[i].SQL, topSQL)
+		shapes[i] = s.shape(found[i]).shortened()
 	}
 	return topOf(shapes, topShapes, total), err
 }
@@ -175,27 +165,10 @@ func (s source) shape(w workload.Shape) Shape {
 		Hits: w.Hits, After: summary.SecondsOf(w.After())}
 }
 
-// comingDrops leaves out the indexes that were read of late. Those have a date too, which moves on with each read.
-func (s source) comingDrops() Top[Drop] {
-	horizon := s.now.Add(s.settings.Optimize.UnusedAfter / 5 * 4)
-	var drops []Drop
-	for _, r := range s.byName() {
-		byDate := map[string]int{}
-		for _, id := range slices.Sorted(maps.Keys(r.Indexes)) {
-			due := r.Indexes[id].Due
-			if r.Gone != "" || due.IsZero() || due.After(horizon) {
-				continue
-			}
-			i, known := byDate[human.Date(due)]
-			if !known {
-				i, drops = len(drops), append(drops, Drop{Model: r.Name, Due: due})
-				byDate[human.Date(due)] = i
-			}
-			drops[i].Indexes = append(drops[i].Indexes, id)
-		}
-	}
-	slices.SortStableFunc(drops, func(a, b Drop) int { return a.Due.Compare(b.Due) })
-	return topOf(drops, topDrops, len(drops))
+// shortened bounds the size of a report. `why` shows all of a query.
+func (s Shape) shortened() Shape {
+	s.SQL = shorten(s.SQL, topSQL)
+	return s
 }
 
 func (s source) journal() (Top[Entry], error) {
@@ -209,5 +182,9 @@ func (s source) journal() (Top[Entry], error) {
 }
 
 func entryOf(e ledger.Entry) Entry {
-	return Entry{e.At, e.Action.Kind, e.Outcome, e.Action.Model.Name, e.Action.Cause, e.Note, e.Action.Job}
+	var days Dates
+	if e.Action.Kind == state.Withdraw { // a job's cause has its dates already
+		days = datesOf(e.Action.Days)
+	}
+	return Entry{e.At, e.Action.Kind, e.Outcome, e.Action.Model.Name, e.Action.Cause, days, e.Note, e.Action.Job}
 }

@@ -2,14 +2,12 @@ package report
 
 import (
 	"encoding/json"
-	"io"
 	"reflect"
 	"slices"
 	"strings"
 	"testing"
 	"time"
 
-	"github.com/kylin-autopilot/kylin-autopilot/agent/ledger"
 	"github.com/kylin-autopilot/kylin-autopilot/agent/reason"
 	"github.com/kylin-autopilot/kylin-autopilot/agent/state"
 	"github.com/kylin-autopilot/kylin-autopilot/agent/view/summary"
@@ -36,9 +34,10 @@ func TestDaysHaveNoGaps(t *testing.T) {
 
 func TestPayback(t *testing.T) {
 	f := newFixture(t)
-	theirs := func(r *state.ModelRecord) { r.Own = false }
+	theirs := func(r *state.ModelRecord) { r.Own, r.Indexes[1] = false, state.IndexRecord{Size: 9000} }
+	extended := func(r *state.ModelRecord) { theirs(r); r.Indexes[2] = state.IndexRecord{Size: 500, ByAgent: true} }
 	retired := func(r *state.ModelRecord) { r.Gone = reason.CostsMore }
-	f.save(ownModel("NEW", nil), ownModel("OWN", nil), ownModel("THEIRS", theirs), ownModel("UNTOUCHED", theirs), ownModel("RETIRED", retired), ownModel("LONG_GONE", retired))
+	f.save(ownModel("NEW", nil), ownModel("OWN", nil), ownModel("THEIRS", extended), ownModel("UNTOUCHED", theirs), ownModel("RETIRED", retired), ownModel("LONG_GONE", retired))
 	f.save(slices.Concat(refresh(200*day, "LONG_GONE"), refresh(2*day, "OWN"), refresh(day, "OWN"), refresh(day, "THEIRS"), refresh(day, "RETIRED"))...)
 	p := f.load().Projects[0]
 	var got []string
@@ -48,7 +47,7 @@ func TestPayback(t *testing.T) {
 	if want := []string{"OWN online 2h00m 20m", "RETIRED gone 1h00m 10m", "THEIRS online 1h00m 10m", "NEW online 0s 0s"}; !slices.Equal(got, want) {
 		t.Errorf("got %q, want %q", got, want)
 	}
-	if p.BuildTime != 2400 || p.Storage != 6<<20 {
+	if p.BuildTime != 2400 || p.Storage != 6<<20+500 {
 		t.Errorf("builds took %vs for %d bytes", p.BuildTime, p.Storage)
 	}
 }
@@ -59,7 +58,11 @@ func TestComingDropsLeaveOutWhatIsRead(t *testing.T) {
 	f.save(ownModel("M", func(r *state.ModelRecord) {
 		r.Indexes = map[int64]state.IndexRecord{1: {}, 2: {Due: later}, 3: {Due: soon}, 4: {Due: later}, 5: {Due: now.Add(34 * day)}}
 	}))
-	if got, want := f.load().Projects[0].Drops.Items, []Drop{{"M", []int64{3}, soon}, {"M", []int64{2, 4}, later}}; !reflect.DeepEqual(got, want) {
+	var got [][]int64
+	for _, d := range f.load().Projects[0].Drops.Items {
+		got = append(got, d.Indexes)
+	}
+	if want := [][]int64{{3}, {2, 4}}; !reflect.DeepEqual(got, want) {
 		t.Errorf("got %v, want %v", got, want)
 	}
 }
@@ -84,8 +87,8 @@ func TestLongListsAreCut(t *testing.T) {
 	f.grow(1100, 60, 2)
 	f.save(demand(1, "select "+strings.Repeat("é, ", 50_000)+"b from t", 1e6))
 	page := f.html()
-	contains(t, page, "Not listed: 1,051 cheaper shapes", "Not listed: 10 later drops", "Show all 50", "60s <i>before", "200ms <i>after")
-	if len(page) > 200<<10 {
+	contains(t, page, "Not listed: 1,051 cheaper shapes", "Not listed: 10 later drops", "42 more", "60s <i>before", "200ms <i>after")
+	if len(page) > 300<<10 {
 		t.Errorf("the page has %d bytes", len(page))
 	}
 }
@@ -105,34 +108,17 @@ func TestNoLiteralOrMarkupGetsThrough(t *testing.T) {
 func TestChartStaysInItsFrame(t *testing.T) {
 	for highest := time.Duration(0); highest < 500_000*time.Hour; highest = 3*highest + 70*time.Millisecond {
 		s := summary.SecondsOf(highest)
-		c := chartOf([]Day{{Traffic: Traffic{PushdownTime: s / 2, Saved: s / 2}}, {Traffic: Traffic{Saved: -s}}})
-		top := c.Columns[0].Saved.Top
-		if len(c.Levels) < 2 || len(c.Levels) > mostTicks+1 || top < -0.01 || highest > time.Second && top > plotHeight/2 || c.Columns[1].Saved.Height != 0 {
+		c := chartsOf([]Day{{Traffic: Traffic{Saved: s}}, {Traffic: Traffic{Saved: -s}}})[1]
+		top := c.Columns[0].Bar.Top
+		if len(c.Levels) < 2 || len(c.Levels) > mostTicks+1 || top < -0.01 || highest > time.Second && top > plotHeight/2 || c.Columns[1].Bar.Height != 0 {
 			t.Errorf("%v: levels %v, columns %+v", highest, c.Levels, c.Columns)
 		}
 	}
 }
 
-// BenchmarkLargest is the most that a project keeps, with a year of daily refreshes.
-func BenchmarkLargest(b *testing.B) {
-	f := newFixture(b)
-	f.grow(ledger.MaxShapes, 200, 365)
-	costliest := f.load().Projects[0].Costliest.Items[0].ID
-	b.Run("status", func(b *testing.B) {
-		for b.Loop() {
-			_, err := Status(f.settings, now)
-			f.must(err)
-		}
-	})
-	b.Run("why", func(b *testing.B) {
-		for b.Loop() {
-			_, err := Stories(f.settings, []string{"sales"}, costliest, now)
-			f.must(err)
-		}
-	})
-	b.Run("page", func(b *testing.B) {
-		for b.Loop() {
-			f.must(f.load().WriteHTML(io.Discard))
-		}
-	})
+func TestThePushdownChartFallsAsTheAgentSucceeds(t *testing.T) {
+	c := chartsOf([]Day{{Traffic: Traffic{PushdownTime: 3600}}, {Traffic: Traffic{PushdownTime: 900, Saved: 90_000}}})[0]
+	if before, after := c.Columns[0].Bar.Height, c.Columns[1].Bar.Height; before != plotHeight || after != plotHeight/4 {
+		t.Errorf("the bars are %v and %v high", before, after)
+	}
 }

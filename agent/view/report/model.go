@@ -6,6 +6,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/kylin-autopilot/kylin-autopilot/agent/human"
 	"github.com/kylin-autopilot/kylin-autopilot/agent/state"
 	"github.com/kylin-autopilot/kylin-autopilot/agent/view/summary"
 )
@@ -23,7 +24,7 @@ type Model struct {
 	Age     summary.Seconds `json:"data_age_seconds,omitzero"`
 	StaleAt time.Time       `json:"stale_at,omitzero"` // when one of the agent's must go offline
 	Indexes int             `json:"indexes"`
-	Storage int64           `json:"bytes"`
+	Storage int64           `json:"bytes"` // of a person's model, only the indexes that the agent added
 	Following
 	Payback *Payback `json:"payback,omitzero"` // with the project's History
 }
@@ -33,7 +34,7 @@ type Payback struct {
 	Hits      int64           `json:"hits"`
 	Saved     summary.Seconds `json:"estimated_saved_seconds"`
 	OtherHits int64           `json:"unvalued_hits"` // of shapes that were never pushed down
-	BuildTime summary.Seconds `json:"build_seconds"` // refreshes included
+	BuildTime summary.Seconds `json:"build_seconds"` // refreshes and looks included
 }
 
 func (s source) model(r *state.ModelRecord) Model {
@@ -41,7 +42,7 @@ func (s source) model(r *state.ModelRecord) Model {
 	if m.Gone {
 		return m
 	}
-	m.Online, m.Loaded, m.Indexes, m.Storage = r.Online, r.DataTime(), len(r.Indexes), r.Storage
+	m.Online, m.Loaded, m.Indexes, m.Storage = r.Online, r.DataTime(), len(r.Indexes), storageOf(r)
 	m.Following = s.following(r)
 	if !m.Loaded.IsZero() {
 		// Kylin's clock may be a little ahead.
@@ -49,6 +50,22 @@ func (s source) model(r *state.ModelRecord) Model {
 		m.StaleAt = r.Expires(s.settings.Models.StaleAfter)
 	}
 	return m
+}
+
+func storageOf(r *state.ModelRecord) (bytes int64) {
+	if r.Own {
+		return r.Storage
+	}
+	for _, x := range r.Indexes {
+		if x.ByAgent {
+			bytes += x.Size
+		}
+	}
+	return bytes
+}
+
+func paybackOf(w state.Worth) *Payback {
+	return &Payback{w.Hits, summary.SecondsOf(w.Saved), w.OtherHits, summary.SecondsOf(w.BuildTime + w.RefreshTime)}
 }
 
 func (s source) byName() []*state.ModelRecord {
@@ -72,8 +89,8 @@ func (s source) paidBack(worth map[string]state.Worth) []Model {
 	models := []Model{}
 	for _, r := range s.byName() {
 		m, w := s.model(r), worth[r.ID]
-		m.Payback = &Payback{w.Hits, summary.SecondsOf(w.Saved), w.OtherHits, summary.SecondsOf(w.BuildTime + w.RefreshTime)}
-		if m.Own && !m.Gone || w.Hits > 0 || m.Payback.BuildTime > 0 {
+		m.Payback = paybackOf(w)
+		if m.Own && !m.Gone || m.Storage > 0 || w.Hits > 0 || m.Payback.BuildTime > 0 {
 			models = append(models, m)
 		}
 	}
@@ -92,4 +109,28 @@ func (m Model) State() string {
 		return "empty"
 	}
 	return "online"
+}
+
+// Owner says whose model it is.
+func (m Model) Owner() string {
+	if m.Own {
+		return "the agent"
+	}
+	return "a person"
+}
+
+// Freshness says how old the data is. Only the agent's own models are compared with their source.
+func (m Model) Freshness() string {
+	switch {
+	case m.Loaded.IsZero():
+		return ""
+	case m.Own:
+		return "last confirmed equal to the source on " + human.Time(m.Loaded) + ", " + duration(m.Age) + " ago"
+	}
+	return "loaded on " + human.Time(m.Loaded) + ", " + duration(m.Age) + " ago; the agent does not compare it with the source"
+}
+
+// Summary tells of the model in one line.
+func (m Model) Summary() string {
+	return joined("; ", m.Name+" belongs to "+m.Owner()+" and is "+m.State(), m.Notes(), m.Freshness())
 }

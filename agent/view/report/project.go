@@ -13,6 +13,7 @@ import (
 	"github.com/kylin-autopilot/kylin-autopilot/agent/reason"
 	"github.com/kylin-autopilot/kylin-autopilot/agent/sqlshape"
 	"github.com/kylin-autopilot/kylin-autopilot/agent/state"
+	"github.com/kylin-autopilot/kylin-autopilot/agent/statedir"
 	"github.com/kylin-autopilot/kylin-autopilot/agent/view/summary"
 	"github.com/kylin-autopilot/kylin-autopilot/agent/workload"
 	"github.com/kylin-autopilot/kylin-autopilot/kylinapi"
@@ -26,6 +27,7 @@ type Project struct {
 	Name       string          `json:"project"`
 	LastRun    *ProjectRun     `json:"last_run"`
 	StaleAfter summary.Seconds `json:"stale_after_seconds"`
+	Paused     bool            `json:"paused,omitzero"`
 	Since      string          `json:"since,omitzero"` // the first day that has figures
 	Traffic
 	Standing []Standing `json:"reasons"` // the costliest first
@@ -75,6 +77,8 @@ type source struct {
 	records   map[string]*state.ModelRecord
 	sources   map[string]state.Source
 	intervals map[string]time.Duration // between looks, by model id
+	database  string                   // for tables without one
+	dir       statedir.Dir
 	names     *sqlshape.Names
 	jobs      map[string]state.JobRecord
 	now       time.Time
@@ -84,13 +88,15 @@ type source struct {
 func newSource(l *ledger.Ledger, settings config.Settings, name string, now time.Time) (s source, err error) {
 	since := workload.DateOf(now.Add(-min(settings.State.Keep, longestPeriod))).Time() // savings are kept by whole days
 	s = source{name: name, ledger: l.Project(name), settings: settings.For(name), now: now, since: since}
-	var errs [4]error
+	var errs [5]error
+	var servers map[string]state.Server
 	var names map[string][]string
 	s.records, errs[0] = ledger.Models.All(s.ledger)
 	s.jobs, errs[1] = ledger.Jobs.All(s.ledger)
 	s.sources, errs[2] = ledger.Sources.All(s.ledger)
 	names, errs[3] = ledger.Names.All(s.ledger)
-	s.names = new(sqlshape.Names)
+	servers, errs[4] = ledger.Servers.All(s.ledger)
+	s.database, s.dir, s.names = servers[""].DefaultDatabase, statedir.Dir(settings.State.Dir), new(sqlshape.Names)
 	s.names.Add(names[""]...)
 	s.intervals = look.Intervals(slices.DeleteFunc(s.byName(), func(r *state.ModelRecord) bool { return !watched(r) }), s.settings.Source)
 	return s, cmp.Or(errs[:]...)
@@ -104,7 +110,7 @@ func (r *Report) project(from source, runs []summary.Run) (Project, error) {
 		return Project{}, err
 	}
 	p := Project{Name: from.name, LastRun: lastIn(runs, from.name), StaleAfter: summary.SecondsOf(from.settings.Models.StaleAfter),
-		Standing: from.standing(groups), Jobs: from.openJobs(), Models: from.ownModels(), days: days}
+		Standing: from.standing(groups), Jobs: from.openJobs(), Models: from.ownModels(), days: days, Paused: from.pause() != nil}
 	for _, date := range slices.Sorted(maps.Keys(days)) {
 		p.Since = cmp.Or(p.Since, date.Time().Format(time.DateOnly))
 		p.add(days[date])
@@ -113,6 +119,8 @@ func (r *Report) project(from source, runs []summary.Run) (Project, error) {
 	r.checkAges(p)
 	r.checkWrites(p.Name, pending)
 	r.checkWaiting(from, groups)
+	r.checkPlan(from)
+	r.addNotices(from, p, groups)
 	return p, nil
 }
 
@@ -146,6 +154,10 @@ func (s source) openJobs() []Job {
 	}
 	slices.SortFunc(jobs, func(a, b Job) int { return cmp.Or(a.Submitted.Compare(b.Submitted), cmp.Compare(a.ID, b.ID)) })
 	return jobs
+}
+
+func (s source) jobsOn(modelID string) []Job {
+	return slices.DeleteFunc(s.openJobs(), func(j Job) bool { return s.jobs[j.ID].Model.ID != modelID })
 }
 
 // Shapes counts the shapes that the ledger keeps.

@@ -28,30 +28,34 @@ type Query struct {
 }
 
 // StoryOf tells of a query from a project's history: its shape's story, or why it has none.
-func StoryOf(settings config.Settings, project string, q kylinapi.Query, now time.Time) (Story, error) {
-	l, err := open(settings)
-	if err != nil {
-		return Story{}, err
-	}
-	defer l.Close()
-	from, err := newSource(l, settings, project, now)
-	if err != nil {
-		return Story{}, err
-	}
+func StoryOf(settings config.Settings, project string, q kylinapi.Query, now time.Time) (a Answer, err error) {
+	err = eachProject(settings, []string{project}, now, func(from source) error {
+		story, err := from.storyOfQuery(q, now.Add(-settings.API.Lookback))
+		a = Answer{Notices: from.pause(), Shapes: []Story{story}}
+		return err
+	})
+	return a, err
+}
+
+// storyOfQuery takes the time at which a first harvest would start.
+func (s source) storyOfQuery(q kylinapi.Query, first time.Time) (Story, error) {
 	id, oversized := new(sqlshape.Shaper).Shape(workload.Sent(q))
-	story, err := from.story(id)
-	cursors, cursorErr := ledger.Cursors.All(from.ledger)
+	story, err := s.story(id)
+	cursors, cursorErr := ledger.Cursors.All(s.ledger)
 	if err = cmp.Or(err, cursorErr); err != nil {
 		return Story{}, err
 	}
 	story.Query = &Query{ID: q.QueryID, At: q.Time.Time().UTC(), Took: summary.SecondsOf(q.Duration.Duration()), Succeeded: q.Succeeded, Engine: q.Engine}
 	if len(q.Hits) > 0 {
 		story.Query.Model, story.Query.Index = q.Hits[0].ModelName, q.Hits[0].Index
+		if record := s.records[q.Hits[0].ModelID]; record != nil {
+			story.Holder = new(s.model(record))
+		}
 	}
-	switch uncounted := from.uncounted(q, oversized); {
+	switch uncounted := s.uncounted(q, oversized); {
 	case !story.OnRecord:
-		story.SQL = from.names.Mask(q.SQL())
-		story.Next = cmp.Or(uncounted, unread(story.Query.At, cmp.Or(cursors[""].From, now.Add(-settings.API.Lookback))))
+		story.SQL = s.names.Mask(q.SQL())
+		story.Next = cmp.Or(uncounted, unread(story.Query.At, cmp.Or(cursors[""].From, first)))
 		if !q.IndexHit {
 			story.Findings = advise.JoinFindings(sqlshape.Read(q.SQL(), ""), nil)
 		}
@@ -90,7 +94,7 @@ func (s source) uncounted(q kylinapi.Query, oversized error) string {
 // unread says what becomes of a pushdown that the ledger lacks, given where the next harvest starts.
 func unread(at, next time.Time) string {
 	if at.Before(next) {
-		return "It is from before the history that the ledger holds, or among the cheapest of too many shapes. It counts once it runs again; or `submit` it."
+		return "It is from before the history that the agent has read, or among the cheapest of too many shapes. It counts once it runs again; or `submit` it."
 	}
 	return "Wait for the next run, which reads it from history; or `submit` it."
 }

@@ -20,6 +20,7 @@ type Report struct {
 	At           time.Time   `json:"at"`
 	Simulated    bool        `json:"simulated,omitzero"` // for the demo to set, so that its page says so
 	Attention    []Attention `json:"attention"`
+	Notices      []Attention `json:"notices"` // no faults, so they do not change the exit status
 	RunningSince time.Time   `json:"running_since,omitzero"`
 	LastRun      *Run        `json:"last_run"`
 	NextRun      time.Time   `json:"next_run,omitzero"`     // by [schedule] cron; in the past if it is overdue
@@ -65,17 +66,45 @@ func open(settings config.Settings) (*ledger.Ledger, error) {
 	return ledger.Read(settings.State.Dir)
 }
 
+func eachProject(settings config.Settings, projects []string, now time.Time, visit func(source) error) error {
+	l, err := open(settings)
+	if err != nil {
+		return err
+	}
+	defer l.Close()
+	for _, name := range projects {
+		from, err := newSource(l, settings, name, now)
+		if err == nil {
+			err = visit(from)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// Only leaves out what concerns other projects. With no name, it leaves out nothing.
+func (r Report) Only(project string) Report {
+	other := func(name string) bool { return project != "" && name != "" && !strings.EqualFold(name, project) }
+	r.Projects = slices.DeleteFunc(r.Projects, func(p Project) bool { return other(p.Name) })
+	r.Attention = slices.DeleteFunc(r.Attention, func(a Attention) bool { return other(a.Project) })
+	r.Notices = slices.DeleteFunc(r.Notices, func(a Attention) bool { return other(a.Project) })
+	return r
+}
+
 func load(settings config.Settings, now time.Time, more func(*Project, source) error) (Report, error) {
 	l, err := open(settings)
 	if err != nil {
 		return Report{}, err
 	}
 	defer l.Close()
-	r := Report{At: now.UTC(), Attention: []Attention{}, Projects: []Project{}}
+	r := Report{At: now.UTC(), Attention: []Attention{}, Notices: []Attention{}, Projects: []Project{}}
 	runs, err := r.addRuns(l, settings)
 	if err != nil {
 		return Report{}, err
 	}
+	matched := entries{}
 	for _, name := range settings.Connection.Projects {
 		from, err := newSource(l, settings, name, now)
 		if err != nil {
@@ -89,7 +118,9 @@ func load(settings config.Settings, now time.Time, more func(*Project, source) e
 			return Report{}, err
 		}
 		r.Projects = append(r.Projects, p)
+		matched.add(from)
 	}
+	r.addUnmatched(matched)
 	return r, r.addUnattended(l, settings)
 }
 

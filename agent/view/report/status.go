@@ -11,13 +11,13 @@ import (
 	"github.com/kylin-autopilot/kylin-autopilot/agent/view/summary"
 )
 
-// StatusText is where things stand, for a terminal. What needs attention comes last, where it stays in sight.
+// StatusText is where things stand, for a terminal. The headline comes first, and its details last, where they stay in sight.
 func (r Report) StatusText() string {
-	parts := []string{table("", r.Runs())}
+	parts := []string{r.Headline() + "\n", table("", r.Runs())}
 	for _, p := range r.Projects {
 		parts = append(parts, r.projectText(p))
 	}
-	return strings.Join(append(parts, r.attentionText()), "\n")
+	return joined("\n", append(parts, itemsText("Notices", r.Notices), itemsText("Needs attention", r.Attention))...)
 }
 
 func (r Report) projectText(p Project) string {
@@ -37,7 +37,7 @@ func (r Report) projectText(p Project) string {
 	for _, j := range p.Jobs {
 		facts = append(facts, []string{"Building", fmt.Sprintf("%s: %s job %s is %s, submitted %s", j.Model, j.Kind, j.ID, j.Status, r.When(j.Submitted))})
 	}
-	reasons := [][]string{{"REASON", "SHAPES", "PUSHDOWN", "SUCH AS", "MEANING"}}
+	reasons := [][]string{{"REASON", "SHAPES", "PUSHDOWN TIME", "EXAMPLE", "MEANING"}}
 	for _, s := range p.Standing {
 		reasons = append(reasons, []string{ReasonName(s.Reason), comma(s.Shapes), total(s.Time), s.Costliest.String(), s.Reason.Meaning()})
 	}
@@ -58,19 +58,19 @@ func (r Report) projectText(p Project) string {
 	return strings.Join(parts, "\n")
 }
 
-func (r Report) attentionText() string {
-	if len(r.Attention) == 0 {
-		return "Nothing needs attention.\n"
+func itemsText(title string, items []Attention) string {
+	if len(items) == 0 {
+		return ""
 	}
 	var rows [][]string
-	for _, a := range r.Attention {
+	for _, a := range items {
 		next := a.Next
 		if a.Shape != 0 {
 			next += fmt.Sprintf(" See `why %s`.", a.Shape)
 		}
 		rows = append(rows, []string{string(a.Kind), joined(": ", a.Subject(), a.Text)}, []string{"", next})
 	}
-	return "Needs attention\n" + table("  ", rows)
+	return title + "\n" + table("  ", rows)
 }
 
 func comma[N int | int64](n N) string { return humanize.Comma(int64(n)) }

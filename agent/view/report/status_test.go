@@ -100,7 +100,9 @@ func TestStatusText(t *testing.T) {
 		ledger.Jobs.Put("j1", state.JobRecord{ID: "j1", Model: ref("AUTOPILOT_STOCK_1"), Kind: state.Refresh, Status: "RUNNING", Submitted: now.Add(-time.Hour)}))
 	r, err := Status(f.settings, now)
 	f.must(err)
-	want := strings.ReplaceAll(`Last run  2027-03-10 06:00 UTC (6h00m ago), succeeded after 1h00m
+	want := strings.ReplaceAll(`1 thing needs attention. The agent has stood down.
+
+Last run  2027-03-10 06:00 UTC (6h00m ago), succeeded after 1h00m
 Next run  2027-03-11 06:00 UTC (in 18h00m)
 
 sales
@@ -110,14 +112,18 @@ sales
   Saved     an estimated 80h on 5,000 queries since 2027-03-09
   Building  AUTOPILOT_STOCK_1: refresh job j1 is RUNNING, submitted 2027-03-10 11:00 UTC (1h00m ago)
 
-  REASON       SHAPES  PUSHDOWN  SUCH AS           MEANING
-  accelerated  1       1h30m     0000000000000001  Kylin confirmed that it hits an index
-  stood_down   1       30m       0000000000000002  the model went offline with ~stand-down~
-  needs_trust  1       10m       0000000000000003  it would change what a person's model answers
+  REASON       SHAPES  PUSHDOWN TIME  EXAMPLE           MEANING
+  accelerated  1       1h30m          0000000000000001  Kylin confirmed that it hits an index
+  stood_down   1       30m            0000000000000002  the model went offline with ~stand-down~
+  needs_trust  1       10m            0000000000000003  it would change what a person's model answers
 
   MODEL               STATE    DATA AGE  INDEXES  SIZE
   AUTOPILOT_ORDERS_1  online   5h00m     1        3.0 MiB
   AUTOPILOT_STOCK_1   offline  5h00m     1        3.0 MiB  the model went offline with ~stand-down~ (stood_down)
+
+Notices
+  stood_down  sales: AUTOPILOT_STOCK_1 cannot answer: the model went offline with ~stand-down~
+              The next run brings it back.
 
 Needs attention
   needs_trust  sales RETURNS: it would gain columns (1 shape, 10m of pushdown)
@@ -155,9 +161,7 @@ func TestCorruptLedgerIsAnError(t *testing.T) {
 func TestForeignTextCannotSteerATerminal(t *testing.T) {
 	f := newFixture(t)
 	f.spoil(hostile)
-	stories, err := Stories(f.settings, f.settings.Connection.Projects, 1, now)
-	f.must(err)
-	for _, text := range []string{f.load().StatusText(), stories[0].Text()} {
+	for _, text := range []string{f.load().StatusText(), f.story(1), f.explain(hostile).Text(), f.search(Filter{}).Text()} {
 		if contains(t, text, "<script>"); strings.Contains(text, "\x1b") || strings.Contains(text, literal) {
 			t.Errorf("an escape or a literal is in %q", text)
 		}

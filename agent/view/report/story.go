@@ -3,10 +3,10 @@ package report
 import (
 	"cmp"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/kylin-autopilot/kylin-autopilot/agent/advise"
-	"github.com/kylin-autopilot/kylin-autopilot/agent/config"
 	"github.com/kylin-autopilot/kylin-autopilot/agent/ledger"
 	"github.com/kylin-autopilot/kylin-autopilot/agent/reason"
 	"github.com/kylin-autopilot/kylin-autopilot/agent/sqlshape"
@@ -28,7 +28,9 @@ type Story struct {
 	// OnRecord is false for a query whose shape the ledger lacks. Shape then has only its id and SQL.
 	OnRecord bool `json:"on_record"`
 	Shape
-	Holder   *Model           `json:"model_now,omitzero"`
+	Holder   *Model           `json:"model_now,omitzero"`            // that answered the query, or else the shape's
+	Nearby   []Model          `json:"models_on_its_tables,omitzero"` // for SQL that is not on record
+	Users    []string         `json:"users,omitzero"`
 	Jobs     []Job            `json:"jobs,omitzero"` // unfinished, on that model
 	Events   []Event          `json:"events"`        // oldest first
 	Findings []advise.Finding `json:"findings,omitzero"`
@@ -45,25 +47,16 @@ type Event struct {
 	Job  string `json:"job,omitzero"`
 }
 
-// Stories tells of a shape in each of the projects that has it.
-func Stories(settings config.Settings, projects []string, id sqlshape.ID, now time.Time) (stories []Story, err error) {
-	l, err := open(settings)
-	if err != nil {
-		return nil, err
+// storyOfSQL tells of a query's shape. Of one that is not on record, it tells which models might answer it.
+func (s source) storyOfSQL(sql string) (Story, error) {
+	id, _ := new(sqlshape.Shaper).Shape(sql) // one that is too long is on no record
+	story, err := s.story(id)
+	if !story.OnRecord {
+		story.SQL, story.Nearby = s.names.Mask(sql), s.modelsOn(s.tablesIn(strings.TrimRight(sql, "; \t\r\n"))...)
+		story.Findings = advise.JoinFindings(sqlshape.Read(sql, ""), nil)
+		story.Next = "No run has seen it pushed down. Run it, and give its query id to `why` to see what answered. Or `submit` it."
 	}
-	defer l.Close()
-	for _, name := range projects {
-		from, err := newSource(l, settings, name, now)
-		if err != nil {
-			return nil, err
-		}
-		if story, err := from.story(id); err != nil {
-			return nil, err
-		} else if story.OnRecord {
-			stories = append(stories, story)
-		}
-	}
-	return stories, nil
+	return story, err
 }
 
 func (s source) story(id sqlshape.ID) (Story, error) {
@@ -76,14 +69,19 @@ func (s source) story(id sqlshape.ID) (Story, error) {
 	if record := s.records[shape.ModelID]; record != nil {
 		model := s.model(record)
 		story.Holder = &model
-		story.Jobs = slices.DeleteFunc(s.openJobs(), func(j Job) bool { return s.jobs[j.ID].Model.ID != record.ID })
+		story.Jobs = s.jobsOn(record.ID)
 	}
 	if story.Reason != reason.Accelerated && story.Reason != reason.Building {
 		story.Findings = advise.JoinFindings(sqlshape.Read(shape.Sample, ""), nil)
 	}
 	story.Next = story.nextStep()
+	if story.Reason == reason.NeedsTrust && s.trusts(story.Model) {
+		story.Next = "Wait for the next run: the model is now in [models] trust."
+	}
+	users, usersErr := s.ledger.Users(shape.ID)
+	story.Users = users
 	story.Events, err = s.events(shape)
-	return story, err
+	return story, cmp.Or(err, usersErr)
 }
 
 func (s Story) nextStep() string {

@@ -13,11 +13,13 @@ import (
 )
 
 func (f *fixture) story(id sqlshape.ID) string {
-	stories, err := Stories(f.settings, []string{"finance", "sales"}, id, now)
-	if f.must(err); len(stories) != 1 {
-		f.Fatalf("got %d stories", len(stories))
-	}
-	return stories[0].Text()
+	return f.explain(id.String()).Text()
+}
+
+func (f *fixture) explain(about string) Answer {
+	answer, err := Explain(f.settings, append([]string{"finance"}, f.settings.Connection.Projects...), about, now)
+	f.must(err)
+	return answer
 }
 
 func TestStoryOfAnAcceleratedShape(t *testing.T) {
@@ -38,7 +40,8 @@ func TestStoryOfAnAcceleratedShape(t *testing.T) {
 
 Now       Kylin confirmed that it hits an index (accelerated)
 Demand    3 pushdowns took 3m, from 2027-03-08 12:00 UTC to 2027-03-08 12:00 UTC
-Model     M is online, with data 5h00m old
+Model     M belongs to the agent and is online
+Data      last confirmed equal to the source on 2027-03-10 07:00 UTC, 5h00m ago
 Proof     at 2027-03-09 06:12 UTC Kylin confirmed that index 1 answers it
 Rows      hits an index, not compared: its turn has not come yet
 Duration  60s as a pushdown, 200ms from an index (mean of 40 queries)
@@ -68,7 +71,7 @@ func TestStoryOfAShapeThatIsStillSlow(t *testing.T) {
 		ledger.Jobs.Put("j1", state.JobRecord{ID: "j1", Model: ref("BUSY"), Kind: state.Build, Status: "RUNNING"}),
 		demand(4, "select count(*) from dw.orders o join dw.stores s on upper(o.store) = s.id", 3), verdict(4, day, reason.NoIndexProposed, "", ""),
 		ledger.Submit(5, sample(5)))
-	contains(t, f.story(1), "(stale) Demand", "OFF is offline", "Next: "+reason.Stale.Next())
+	contains(t, f.story(1), "(stale) Demand", "OFF belongs to the agent and is offline", "Next: "+reason.Stale.Next())
 	contains(t, f.story(2), "out of memory (backing_off)", "Next: "+reason.BackingOff.Next())
 	contains(t, f.story(3), "build job j1 is RUNNING", "Next: "+reason.Building.Next())
 	contains(t, f.story(4), "DW.STORES is on an expression", "(costly_join)", "computed column")

@@ -7,19 +7,14 @@ import (
 
 	"github.com/kylin-autopilot/kylin-autopilot/agent/human"
 	"github.com/kylin-autopilot/kylin-autopilot/agent/reason"
-	"github.com/kylin-autopilot/kylin-autopilot/agent/state"
 )
 
 // Text is the story for a terminal.
 func (s Story) Text() string {
-	parts := []string{human.Line(fmt.Sprintf("Shape %s in %s", s.ID, s.Project)) + "\n  " + human.Line(s.SQL) + "\n", table("", s.facts())}
+	parts := []string{human.Line(fmt.Sprintf("Shape %s in %s", s.ID, s.Project)) + "\n  " + human.Line(s.SQL) + "\n", table("", s.Facts())}
 	var events [][]string
 	for _, e := range s.Events {
-		job := ""
-		if e.Job != "" && e.Exists() { // a job's start has a reason, and its end has none
-			job = "job " + e.Job
-		}
-		events = append(events, []string{human.Time(e.At), e.What, e.Model, joined("; ", explained(e.Cause), e.Note, job)})
+		events = append(events, []string{human.Time(e.At), e.What, e.Model, e.Text()})
 	}
 	if len(events) > 0 {
 		parts = append(parts, table("", events))
@@ -27,39 +22,54 @@ func (s Story) Text() string {
 	return strings.Join(append(parts, "Next: "+human.Line(s.Next)+"\n"), "\n")
 }
 
-func (s Story) facts() (rows [][]string) {
-	add := func(label, format string, args ...any) {
-		rows = append(rows, []string{label, fmt.Sprintf(format, args...)})
-	}
+// Facts are labels and texts.
+func (s Story) Facts() [][]string {
+	var f facts
 	if q := s.Query; q != nil {
-		add("Query", "%s at %s: %s", q.ID, human.Time(q.At), q.outcome())
+		f.add("Query", fmt.Sprintf("%s at %s: %s", q.ID, human.Time(q.At), q.outcome()))
 	}
-	if s.OnRecord {
-		add("Now", "%s", s.Cause.Explain())
-		add("Demand", "%s", s.demand())
-	} else {
-		add("Now", "the ledger has no such shape")
+	switch {
+	case s.OnRecord && s.Reason == "" && s.Hits > 0 && s.Pushdowns == 0:
+		f.add("Now", "an index answered it from the start")
+	case s.OnRecord:
+		f.add("Now", s.Explain())
+		f.add("Demand", s.demand())
+	case s.Query == nil || s.Query.Model == "":
+		f.add("Now", "the agent has no record of this shape")
+	case s.Holder == nil:
+		f.add("Model", s.Query.Model+" has not been seen by a run, so the age of its data is not known")
 	}
+	f.add("Users", strings.Join(s.Users, ", "))
 	if m := s.Holder; m != nil {
-		add("Model", "%s", m.summary(s.Cause))
+		f.add("Model", m.Name+" belongs to "+m.Owner()+" and is "+m.State())
+		if m.Reason != s.Reason { // or it has been told as the shape's
+			f.add("", m.Notes())
+		}
+		f.add("Data", m.Freshness())
 	}
-	for _, j := range s.Jobs {
-		add("Job", "%s job %s is %s, submitted at %s", j.Kind, j.ID, j.Status, human.Time(j.Submitted))
+	for _, m := range s.Nearby {
+		f.add("May answer", m.Summary())
 	}
+	f.addJobs(s.Jobs)
 	if s.Reason == reason.Accelerated {
-		add("Proof", "at %s Kylin confirmed that index %d answers it", human.Time(s.Verified), s.Index)
+		f.add("Proof", fmt.Sprintf("at %s Kylin confirmed that index %d answers it", human.Time(s.Verified), s.Index))
 	}
-	if text := s.Rows(); text != "" {
-		add("Rows", "%s", text)
+	f.add("Rows", s.Rows())
+	f.add("Duration", s.durations())
+	for _, finding := range s.Findings {
+		f.add("Finding", fmt.Sprintf("%s (%s)", finding.Evidence, finding.Kind))
+		f.add("", finding.Next)
 	}
-	if text := s.durations(); text != "" {
-		add("Duration", "%s", text)
+	return f
+}
+
+// Text says why it happened, and what came of it.
+func (e Event) Text() string {
+	job := ""
+	if e.Job != "" && e.Exists() { // a job's start has a reason, and its end has none
+		job = "job " + e.Job
 	}
-	for _, f := range s.Findings {
-		add("Finding", "%s (%s)", f.Evidence, f.Kind)
-		add("", "%s", f.Next)
-	}
-	return rows
+	return joined("; ", explained(e.Cause), e.Note, job)
 }
 
 func (q Query) outcome() string {
@@ -94,16 +104,4 @@ func (s Shape) durations() string {
 		after = "and no run has read a hit yet"
 	}
 	return joined(", ", before, after)
-}
-
-// summary leaves out the model's cause if it has been told as the shape's.
-func (m Model) summary(told state.Cause) string {
-	text := m.Name + " is " + m.State()
-	if !m.Loaded.IsZero() {
-		text += ", with data " + duration(m.Age) + " old"
-	}
-	if m.Reason == told.Reason {
-		return text
-	}
-	return joined("; ", text, explained(m.Cause))
 }

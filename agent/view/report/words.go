@@ -48,6 +48,21 @@ func shorten(text string, characters int) string {
 	return text
 }
 
+// facts are rows of a label and a text.
+type facts [][]string
+
+func (f *facts) add(label, text string) {
+	if text != "" {
+		*f = append(*f, []string{label, text})
+	}
+}
+
+func (f *facts) addJobs(jobs []Job) {
+	for _, j := range jobs {
+		f.add("Job", fmt.Sprintf("%s job %s is %s, submitted at %s", j.Kind, j.ID, j.Status, human.Time(j.Submitted)))
+	}
+}
+
 // joined leaves out the parts that are empty.
 func joined(separator string, parts ...string) string {
 	return strings.Join(slices.DeleteFunc(parts, func(part string) bool { return part == "" }), separator)
@@ -113,7 +128,7 @@ func (a Attention) Subject() string {
 func (e Entry) Verb() string { return summary.Verb(e.Kind, e.State) }
 
 // Text says why it happened, and what came of it.
-func (e Entry) Text() string { return joined("; ", explained(e.Cause), e.Note) }
+func (e Entry) Text() string { return joined("; ", explained(e.Cause), e.Dates.String(), e.Note) }
 
 // Rows says whether an index is known to answer the shape correctly. It is empty for one that has no index.
 func (s Shape) Rows() string {

@@ -19,6 +19,7 @@ func metrics(w http.ResponseWriter, request *http.Request, r report.Report) {
 	g.addRuns(r)
 	g.addShapes(r)
 	g.addModels(r)
+	g.addFreshness(r)
 	promhttp.HandlerFor(g, promhttp.HandlerOpts{}).ServeHTTP(w, request)
 }
 
@@ -41,6 +42,15 @@ func (g gauges) addRuns(r report.Report) {
 	}
 	for _, a := range r.Attention {
 		attention(1, string(a.Kind))
+	}
+	notices := g.gauge("notices", "Things that are no faults but are not as usual, as status lists them.", "kind")
+	notices(0, string(report.Paused))
+	for _, a := range r.Notices {
+		notices(1, string(a.Kind))
+	}
+	paused := g.gauge("paused", "Whether the project is paused.", "project")
+	for _, p := range r.Projects {
+		paused(oneIf(p.Paused), p.Name)
 	}
 	g.gauge("running", "Whether a run is under way.")(oneIf(!r.RunningSince.IsZero()))
 	g.timestamp("next_run", "When the schedule's next run is due.", r.NextRun)
@@ -69,7 +79,7 @@ func (g gauges) addModels(r report.Report) {
 	jobs := g.gauge("jobs", "The agent's jobs that have not been seen to end.", "project")
 	staleAfter := g.gauge("stale_after_seconds", "The age of data at which the agent takes a model offline.", "project")
 	online := g.gauge("model_online", "Whether one of the agent's models was online when last seen.", "project", "model")
-	age := g.gauge("model_data_age_seconds", "The age of the model's data, once it has some.", "project", "model")
+	age := g.gauge("model_data_age_seconds", "The time since the model's oldest data was confirmed equal to its source.", "project", "model")
 	storage := g.gauge("model_storage_bytes", "The size of the model's indexes.", "project", "model")
 	for _, p := range r.Projects {
 		jobs(float64(len(p.Jobs)), p.Name)
@@ -79,6 +89,23 @@ func (g gauges) addModels(r report.Report) {
 			storage(float64(m.Storage), p.Name, m.Name)
 			if !m.Loaded.IsZero() {
 				age(float64(m.Age), p.Name, m.Name)
+			}
+		}
+	}
+}
+
+func (g gauges) addFreshness(r report.Report) {
+	age := g.gauge("model_look_age_seconds", "The time since a look at the model's source last worked.", "project", "model")
+	interval := g.gauge("model_look_interval_seconds", "How often the model's source should be looked at.", "project", "model")
+	segments := g.gauge("model_segments", "The model's segments, by their state.", "project", "model", "state")
+	for _, p := range r.Projects {
+		for _, m := range p.Models {
+			if !m.Looked.IsZero() {
+				age(max(r.At.Sub(m.Looked), 0).Seconds(), p.Name, m.Name)
+				interval(float64(m.LookEvery), p.Name, m.Name)
+			}
+			for _, state := range report.SegmentStates() {
+				segments(float64(m.Count(state)), p.Name, m.Name, string(state))
 			}
 		}
 	}

@@ -1,8 +1,7 @@
-// Package web serves the report, Prometheus metrics and a health check. It changes nothing, and has no login.
+// Package web serves the report and its pages, Prometheus metrics and a health check. It changes nothing, and has no login.
 package web
 
 import (
-	"bytes"
 	"errors"
 	"fmt"
 	"log/slog"
@@ -31,7 +30,7 @@ func Listen(address string, settings func() config.Settings, log *slog.Logger) (
 	if err != nil {
 		return nil, fmt.Errorf("[web] listen: %w", err)
 	}
-	handler := (&site{settings: settings, log: log}).routes()
+	handler := (&site{settings: settings, log: log, searches: make(chan struct{}, maxSearches)}).routes()
 	if listener.Addr().(*net.TCPAddr).IP.IsLoopback() {
 		handler = localOnly(handler, hostname(address))
 	}
@@ -60,11 +59,15 @@ type site struct {
 	settings func() config.Settings
 	log      *slog.Logger
 	loads    singleflight.Group
+	searches chan struct{}
 }
 
 func (s *site) routes() http.Handler {
 	mux := http.NewServeMux()
-	mux.HandleFunc("GET /{$}", s.with("page", report.Load, s.page))
+	mux.HandleFunc("GET /{$}", s.with("page", report.Load, func(w http.ResponseWriter, _ *http.Request, r report.Report) { s.send(w, r.WritePage) }))
+	mux.HandleFunc("GET /queries", s.limited(s.queries))
+	mux.HandleFunc("GET /why", s.limited(s.why))
+	mux.HandleFunc("POST /why", s.limited(s.why)) // pasted SQL has literals, which must stay out of addresses
 	mux.HandleFunc("GET /metrics", s.with("metrics", report.Status, metrics))
 	mux.HandleFunc("GET /healthz", s.health)
 	return mux
@@ -84,17 +87,7 @@ func (s *site) with(name string, load func(config.Settings, time.Time) (report.R
 	}
 }
 
-func (s *site) page(w http.ResponseWriter, _ *http.Request, r report.Report) {
-	var page bytes.Buffer
-	if err := r.WriteHTML(&page); err != nil {
-		s.fail(w, err)
-		return
-	}
-	w.Header().Set("Content-Type", "text/html; charset=utf-8")
-	_, _ = page.WriteTo(w) // the reader has gone
-}
-
-// health fails only for what is wrong here. A restart would not mend a failed run, so that is left to the metrics.
+// health fails only for what is wrong here. A restart would not fix a failed run, so that is left to the metrics.
 func (s *site) health(w http.ResponseWriter, _ *http.Request) {
 	if err := report.Readable(s.settings()); err != nil {
 		s.fail(w, err)

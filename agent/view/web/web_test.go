@@ -15,6 +15,7 @@ import (
 
 	"github.com/kylin-autopilot/kylin-autopilot/agent/config"
 	"github.com/kylin-autopilot/kylin-autopilot/agent/ledger"
+	"github.com/kylin-autopilot/kylin-autopilot/agent/source"
 	"github.com/kylin-autopilot/kylin-autopilot/agent/sqlshape"
 	"github.com/kylin-autopilot/kylin-autopilot/agent/state"
 	"github.com/kylin-autopilot/kylin-autopilot/agent/view/report"
@@ -76,6 +77,11 @@ func TestRequests(t *testing.T) {
 		{"HEAD", "", "/", 200, ""},
 		{"GET", "", "/healthz", 200, "ok"},
 		{"GET", "", "/metrics", 200, "kylin_autopilot_running 0"},
+		{"GET", "", "/queries?table=t&skip=x", 200, "No shape on record matches"},
+		{"GET", "", "/queries?reason=typo", 400, "no reason"},
+		{"GET", "", "/why?about=region+%3D+%27Jane%27", 200, `name="match" value="region"`},
+		{"GET", "", "/why?about=select+1+from+t+where+a+%3D+%27Jane%27", 200, "where a = ?"},
+		{"GET", "example.com", "/queries", 403, ""},
 		{"GET", "", "/ledger.db", 404, ""},
 		{"POST", "", "/", 405, ""},
 		{"DELETE", "", "/metrics", 405, ""},
@@ -101,7 +107,7 @@ func TestNewSettingsTakeEffectAndAnUnreadableLedgerIsUnhealthy(t *testing.T) {
 	var settings atomic.Pointer[config.Settings]
 	settings.Store(&bad)
 	s := serve(t, func() config.Settings { return *settings.Load() })
-	for _, path := range []string{"/", "/metrics", "/healthz"} {
+	for _, path := range []string{"/", "/queries", "/why?about=m", "/metrics", "/healthz"} {
 		if got := s.ask(t, "GET", "", path); got.status != 503 || !strings.Contains(got.body, "corrupt") {
 			t.Errorf("%s: got %d, %s", path, got.status, got.body)
 		}
@@ -133,7 +139,8 @@ func scrape(t *testing.T) string {
 	_, err = l.BeginRun(started, summary.Run{Started: started, Ended: started.Add(time.Minute), Error: "no"})
 	must(t, err)
 	must(t, l.Project("sales").Save(
-		ledger.Models.Put("1", &state.ModelRecord{Ref: state.Ref{ID: "1", Name: "A\"B\n"}, Own: true, Online: true, Segments: []state.SegmentRecord{{Built: true, Confirmed: started}}, Storage: 42}),
+		ledger.Models.Put("1", &state.ModelRecord{Ref: state.Ref{ID: "1", Name: "A\"B\n"}, Own: true, Online: true, Segments: []state.SegmentRecord{{Built: true, Confirmed: started}}, Storage: 42,
+			Watch: state.Watch{Tables: source.Tables{Fact: source.Table{Name: "DW.T", Looked: started}}}}),
 		ledger.Absorb(workload.Harvest{
 			Shapes: map[sqlshape.ID]*workload.Seen{1: {Demand: workload.Demand{Runs: 2, Time: time.Minute}, Sample: "select 'Jane' from t"}},
 			Days:   map[workload.Date]*workload.Day{workload.DateOf(time.Now()): {PushdownTime: time.Minute, Saved: time.Hour}},
@@ -147,6 +154,7 @@ func TestMetrics(t *testing.T) {
 		`attention{kind="run_failed"} 1`, `attention{kind="stale_online"} 1`, `attention{kind="login_refused"} 0`, `attention{kind="needs_trust"} 0`,
 		`last_run_end_timestamp_seconds 1.00006e+06`, `shapes{project="sales",reason="new"} 1`, `estimated_saved_seconds{project="sales"} 3600`,
 		`model_storage_bytes{model="A\"B\n",project="sales"} 42`, `stale_after_seconds{project="sales"} 259200`,
+		`model_look_interval_seconds{model="A\"B\n",project="sales"} 300`, `model_segments{model="A\"B\n",project="sales",state="built"} 1`, `paused{project="sales"} 0`,
 	} {
 		if !strings.Contains(body, "\nkylin_autopilot_"+want+"\n") {
 			t.Errorf("no %s in:\n%s", want, body)
@@ -183,7 +191,7 @@ func TestWithPromtool(t *testing.T) {
 	if _, err := exec.LookPath("promtool"); err != nil {
 		t.Skip("promtool is not installed")
 	}
-	for _, args := range []string{"check metrics", "check rules ../../configs/alerts.yml", "test rules testdata/alerts_test.yml"} {
+	for _, args := range []string{"check metrics", "check rules ../../../configs/alerts.yml", "test rules testdata/alerts_test.yml"} {
 		promtool := exec.CommandContext(t.Context(), "promtool", strings.Fields(args)...)
 		promtool.Stdin = strings.NewReader(scrape(t))
 		if output, err := promtool.CombinedOutput(); err != nil {
