@@ -44,8 +44,6 @@ as jobs that keep to the [build] settings.`,
 			return cmp.Or(failure, err)
 		},
 	}
-	app.projectFlag(cmd)
-	app.dryRunFlag(cmd)
 	cmd.Flags().BoolVar(&sample, "sample", false, "first sample the tables that lack statistics")
 	return cmd
 }

@@ -10,8 +10,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/spf13/cobra"
-
 	"github.com/kylin-autopilot/kylin-autopilot/agent"
 	"github.com/kylin-autopilot/kylin-autopilot/agent/config"
 	"github.com/kylin-autopilot/kylin-autopilot/agent/human"
@@ -32,14 +30,6 @@ type app struct {
 	width   int // at which text is wrapped, or 0
 	screen  *screen
 	printed bool // a result
-}
-
-func (app *app) dryRunFlag(cmd *cobra.Command) {
-	cmd.Flags().BoolVar(&app.dryRun, "dry-run", false, "print the actions, and change nothing")
-}
-
-func (app *app) projectFlag(cmd *cobra.Command) {
-	cmd.Flags().StringVarP(&app.project, "project", "p", "", "only the project `NAME`")
 }
 
 func (app *app) settings() (config.Settings, error) {

@@ -71,7 +71,6 @@ run keeps or drops it, and why. It changes nothing. Models in [models] exclude a
 			return err
 		},
 	}
-	app.projectFlag(cmd)
 	cmd.Flags().StringSliceVar(&filter.models, "model", nil, "only models that match `PATTERN`")
 	cmd.Flags().StringVar(&filter.origin, "origin", "", "only base, custom or recommended indexes")
 	cmd.Flags().StringVar(&filter.reason, "reason", "", "only indexes whose fate has this reason, such as needs_trust")

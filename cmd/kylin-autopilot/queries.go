@@ -33,7 +33,6 @@ The figures are those of the whole shape, whoever ran it. It needs no Kylin, and
 			return app.print(list, list.Text)
 		},
 	}
-	app.projectFlag(cmd)
 	cmd.Flags().StringVar(&filter.Table, "table", "", "only queries that read this `TABLE`")
 	cmd.Flags().StringVar(&filter.User, "user", "", "only queries of users that match `PATTERN`")
 	cmd.Flags().StringVar(&filter.Model, "model", "", "only queries of models that match `PATTERN`")

@@ -44,7 +44,6 @@ It reads only the state folder. On [web] listen, the daemon serves the same page
 		},
 	}
 	cmd.Flags().StringVarP(&output, "output", "o", "", "write to `FILE`, which only you can read if it is new")
-	app.projectFlag(cmd)
 	return cmd
 }
 

@@ -103,7 +103,7 @@ Exit status: 0 done, 1 something failed, 2 bad usage or settings, 75 another run
 	root.PersistentFlags().Lookup("config").DefValue = defaultConfig // without a list's brackets
 	root.PersistentFlags().BoolVar(&app.json, "json", false, "print results as JSON")
 	addGroup(root, "Start", demoCommand(app), checkCommand(app), adoptCommand(app))
-	addGroup(root, "See what is going on", statusCommand(app), reportCommand(app), whyCommand(app), indexesCommand(app), adviseCommand(app))
+	addGroup(root, "See what is going on", statusCommand(app), reportCommand(app), whyCommand(app), queriesCommand(app), indexesCommand(app), adviseCommand(app))
 	addGroup(root, "Decide what is done", planCommand(app), applyCommand(app), submitCommand(app), syncCommand(app), retryCommand(app))
 	addGroup(root, "Stop, or take back", pauseCommand(app), resumeCommand(app), standDownCommand(app), undoCommand(app), dropCommand(app), restoreCommand(app))
 	root.AddCommand(versionCommand(app))

@@ -11,7 +11,7 @@ import (
 )
 
 func statusCommand(app *app) *cobra.Command {
-	cmd := &cobra.Command{
+	return &cobra.Command{
 		Use:   "status",
 		Short: "Show the last and next run, the models' age, and what needs attention",
 		Long: `Show the last and next run, what is building, where the shapes stand, the age of each of the agent's
@@ -32,8 +32,6 @@ Exit status: 1 if anything needs attention, else 0. A notice, such as a pause, d
 			return err
 		},
 	}
-	app.projectFlag(cmd)
-	return cmd
 }
 
 // read loads a report, for the project of --project or for all.

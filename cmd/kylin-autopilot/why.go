@@ -10,7 +10,7 @@ import (
 const maxPasted = 4 << 20
 
 func whyCommand(app *app) *cobra.Command {
-	cmd := &cobra.Command{
+	return &cobra.Command{
 		Use:   "why QUERY_ID|SHAPE|SQL|MODEL|TABLE",
 		Short: "Explain a query, a model or a table",
 		Long: `For a query: what answers it, how old that data is, each decision with its reason, and the next step.
@@ -43,6 +43,4 @@ Only a query id needs Kylin. Give - to read SQL from standard input. It changes 
 			return app.print(answer, answer.Text)
 		},
 	}
-	app.projectFlag(cmd)
-	return cmd
 }

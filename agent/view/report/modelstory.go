@@ -89,7 +89,9 @@ func (s ModelStory) Facts() [][]string {
 	f.add("Saved", fmt.Sprintf("an estimated %s on %s", total(s.Payback.Saved), human.Count(s.Payback.Hits, "query")))
 	f.add("Cost", fmt.Sprintf("the agent spent %s on builds and looks, and uses %s of storage", total(s.Payback.BuildTime), human.Size(s.Storage)))
 	f.addJobs(s.Jobs)
-	f.add("Next", s.Reason.Next())
+	if s.Exists() {
+		f.add("Next", s.Reason.Next())
+	}
 	return f
 }
 

@@ -17,15 +17,16 @@ import (
 
 // Report is what the ledger says at one moment.
 type Report struct {
-	At           time.Time   `json:"at"`
-	Simulated    bool        `json:"simulated,omitzero"` // for the demo to set, so that its page says so
-	Attention    []Attention `json:"attention"`
-	Notices      []Attention `json:"notices"` // no faults, so they do not change the exit status
-	RunningSince time.Time   `json:"running_since,omitzero"`
-	LastRun      *Run        `json:"last_run"`
-	NextRun      time.Time   `json:"next_run,omitzero"`     // by [schedule] cron; in the past if it is overdue
-	RunAgainBy   time.Time   `json:"run_again_by,omitzero"` // when the first online model turns stale
-	Projects     []Project   `json:"projects"`
+	At           time.Time    `json:"at"`
+	Simulated    bool         `json:"simulated,omitzero"` // for the demo to set, so that its page says so
+	Attention    []Attention  `json:"attention"`
+	Notices      []Attention  `json:"notices"` // no faults, so they do not change the exit status
+	RunningSince time.Time    `json:"running_since,omitzero"`
+	LastRun      *Run         `json:"last_run"`
+	Recent       []RunChanges `json:"recent_runs,omitzero"`  // that changed something, newest first
+	NextRun      time.Time    `json:"next_run,omitzero"`     // by [schedule] cron; in the past if it is overdue
+	RunAgainBy   time.Time    `json:"run_again_by,omitzero"` // when the first online model turns stale
+	Projects     []Project    `json:"projects"`
 }
 
 // Top is the start of a list that may be long.
@@ -89,6 +90,7 @@ func (r Report) Only(project string) Report {
 	other := func(name string) bool { return project != "" && name != "" && !strings.EqualFold(name, project) }
 	r.Projects = slices.DeleteFunc(r.Projects, func(p Project) bool { return other(p.Name) })
 	r.Attention = slices.DeleteFunc(r.Attention, func(a Attention) bool { return other(a.Project) })
+	r.Recent = slices.DeleteFunc(r.Recent, func(run RunChanges) bool { return other(run.Project) })
 	r.Notices = slices.DeleteFunc(r.Notices, func(a Attention) bool { return other(a.Project) })
 	return r
 }

@@ -66,6 +66,7 @@ func (r *Report) addRuns(l *ledger.Ledger, settings config.Settings) ([]summary.
 	} else {
 		r.checkHealth(dir.Failing())
 	}
+	r.Recent = changesOf(runs)
 	// A `submit` that went well is on record too, and must not hide how the last run went.
 	runs = slices.DeleteFunc(runs, func(run summary.Run) bool {
 		return runOf(run).Outcome == Succeeded && !slices.ContainsFunc(run.Projects, func(p summary.Project) bool { return p.Harvested })
@@ -81,6 +82,24 @@ func (r *Report) addRuns(l *ledger.Ledger, settings config.Settings) ([]summary.
 		}
 	}
 	return runs, nil
+}
+
+// RunChanges is what one run changed, with the number that `undo` takes.
+type RunChanges struct {
+	Run
+	Project string   `json:"project"`
+	Changes []Change `json:"changes"`
+}
+
+func changesOf(runs []summary.Run) (all []RunChanges) {
+	for _, run := range runs {
+		for _, p := range run.Projects {
+			if changes := projectRunOf(run.Started, p).Changes; run.ID != 0 && len(changes) > 0 {
+				all = append(all, RunChanges{*runOf(run), p.Name, changes})
+			}
+		}
+	}
+	return all
 }
 
 // lastIn returns what the latest run that reached a project did there.

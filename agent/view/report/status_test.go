@@ -167,3 +167,11 @@ func TestForeignTextCannotSteerATerminal(t *testing.T) {
 		}
 	}
 }
+
+func TestRunsHaveTheNumbersThatUndoTakes(t *testing.T) {
+	f := newFixture(t)
+	f.record(summary.Run{ID: 12, Started: now, Ended: now, Projects: []summary.Project{
+		{Name: "sales", Harvested: true, Actions: []summary.Action{{Kind: state.Drop, State: state.Done}}}}})
+	contains(t, f.load().StatusText(), "(run 12)")
+	contains(t, f.html(), `data-label="Run">12<`, "dropped ×1")
+}

@@ -101,6 +101,8 @@ func (r Report) Runs() [][]string {
 	return append(lines, []string{"Next run", "no [schedule] cron"})
 }
 
+func (c Change) String() string { return fmt.Sprintf("%s ×%d", c.What, c.Count) }
+
 func (run ProjectRun) String() string {
 	read := "no new pushdown queries"
 	if run.Pushdowns > 0 {
@@ -108,7 +110,7 @@ func (run ProjectRun) String() string {
 	}
 	var changes []string
 	for _, c := range run.Changes {
-		changes = append(changes, fmt.Sprintf("%s ×%d", c.What, c.Count))
+		changes = append(changes, c.String())
 	}
 	if len(run.Errors) > 0 {
 		changes = append(changes, human.Count(len(run.Errors), "error"))
