@@ -27,6 +27,7 @@ type site struct {
 	facts    []*fact
 	stormy   bool
 	timers   bool // cron and the timer for `sync` stand in for the daemon
+	admin
 	agenda
 	weather
 	machine
@@ -56,6 +57,7 @@ func (s *site) install() {
 	s.must(err)
 	s.timers, s.ldap = s.chance(0.2), s.chance(0.3)
 	pushdown := oneOf(s, 20*time.Second, 20*time.Second, 100*time.Second)
+	s.manual, s.oneJobInAll, s.dailyBuildTime = s.chance(0.15), s.chance(0.3), oneOf(s, 6*time.Hour, 6*time.Hour, 15*time.Minute)
 	config := map[string]string{}
 	if s.ldap {
 		config["kylin.security.profile"] = "ldap"
@@ -91,6 +93,13 @@ func (s *site) rules() string {
 			staleOK = append(staleOK, f.name)
 		}
 	}
+	approval, total := "auto", ""
+	if s.manual {
+		approval = "manual"
+	}
+	if s.oneJobInAll {
+		total = "1"
+	}
 	return fmt.Sprintf(`[schedule]
 cron = 0 %.0f * * *
 timezone = UTC
@@ -102,9 +111,15 @@ stale_after = %.0fh
 watch_every = %.0fm
 settle = %.0fm
 stale_ok = %s
+[control]
+approval = %s
+daily_build_time = %.0fm
+[build]
+max_concurrent_total = %s
 [optimize]
 level = 0
-`, runHour.Hours(), maxSourceSize>>30, siteStale.Hours(), watchEvery.Minutes(), settle.Minutes(), strings.Join(staleOK, ", "))
+`, runHour.Hours(), maxSourceSize>>30, siteStale.Hours(), watchEvery.Minutes(), settle.Minutes(), strings.Join(staleOK, ", "),
+		approval, s.dailyBuildTime.Minutes(), total)
 }
 
 func (s *site) today() time.Time { return time.Now().In(s.zone) }

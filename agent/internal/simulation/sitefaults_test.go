@@ -29,7 +29,8 @@ type weather struct {
 	failedBuilds float64
 	diskFull     bool
 
-	takes time.Duration // for the reply to the request that is being served
+	sender *process      // of the request that is being served
+	takes  time.Duration // for the reply to it
 }
 
 // spell has the chances of trouble for each request or look, until it ends.
@@ -64,7 +65,7 @@ func (p *process) RoundTrip(r *http.Request) (*http.Response, error) {
 		return nil, errNoReply
 	}
 	p.tally["requests"]++
-	p.takes = 0
+	p.takes, p.sender = 0, p
 	sent := r.WithContext(context.Background())
 	sent.Body = io.NopCloser(bytes.NewReader(body))
 	reply, err := p.kylin.RoundTrip(sent)
@@ -92,7 +93,7 @@ func (s *site) setFaults() {
 func (s *site) beforeRequest(r kylintest.Request) kylintest.Fault {
 	if r.Write {
 		s.check()
-		s.checkSiteWrite(r)
+		s.checkSender(r)
 	}
 	switch {
 	case time.Now().After(s.spell.until):
@@ -242,6 +243,7 @@ func (s *site) loseLedger() {
 	for _, p := range s.projects {
 		for _, m := range p.Models() {
 			if !m.Online { // the agent now has to assume that a person switched it off
+				s.orphans = append(s.orphans, m.Name)
 				s.after(s.between(time.Minute, day), func() { s.switchOn(p, m.Name) })
 			}
 		}

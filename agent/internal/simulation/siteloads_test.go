@@ -2,6 +2,7 @@ package simulation
 
 import (
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/kylin-autopilot/kylin-autopilot/kylinapi/kylintest"
@@ -117,7 +118,7 @@ func (s *site) addJunk(f *fact) {
 func (s *site) meddle(f *fact) {
 	for _, m := range f.project.Models() {
 		switch roll := s.roll(3); {
-		case m.Fact != f.name:
+		case m.Fact != f.name, strings.HasPrefix(m.Name, blogPrefix):
 		case roll == 0:
 			_, err := f.project.Refresh("alice", m.Name)
 			s.byPerson("refreshes", m.Name, err)
@@ -131,6 +132,7 @@ func (s *site) meddle(f *fact) {
 }
 
 func (s *site) switchOn(p *kylintest.Project, model string) {
+	s.unfollowed = s.unfollowed || slices.Contains(s.orphans, model)
 	s.byPerson("switches online", model, p.SetOnline("alice", model, true))
 }
 

@@ -2,10 +2,7 @@ package simulation
 
 import (
 	"context"
-	"errors"
-	"fmt"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/kylin-autopilot/kylin-autopilot/agent"
@@ -29,6 +26,7 @@ type machine struct {
 type process struct {
 	*site
 	agent    *agent.Agent
+	command  string // empty for the daemon
 	cancel   func()
 	done     chan struct{}
 	killed   bool
@@ -165,29 +163,21 @@ func (s *site) nap(until time.Time) {
 
 // syncTable is what a loader runs at its end, beside the daemon.
 func (s *site) syncTable(f *fact, table string, daysAgo int) {
-	if s.down {
-		return
-	}
 	var days *source.Span
 	if s.chance(0.4) {
 		d := source.DayOf(s.today()) - source.Day(daysAgo)
 		days = &source.Span{From: d, To: d + 1}
 	}
-	began, partition := time.Now(), s.partition(f, daysAgo)
-	s.event("agent: sync TABLE", table, " ", days)
-	s.newProcess().start(func(ctx context.Context, a *agent.Agent) {
-		run, err := a.SyncTables(ctx, f.project.Name(), []string{table}, days)
-		s.locked(func() {
-			s.note("    sync ends: %s", strings.ReplaceAll(fmt.Sprint(errors.Join(err, run.Err())), s.home, ""))
-			if err != nil || run.Failed() || run.Stopped || !s.undisturbedSince(began) {
-				return
+	partition := s.partition(f, daysAgo)
+	s.note("a loader has finished %s %v", table, days)
+	s.command("sync TABLE", func(ctx context.Context, a *agent.Agent) (summary.Run, error) {
+		return a.SyncTables(ctx, f.project.Name(), []string{table}, days)
+	}, func(began time.Time) {
+		s.lookedAt(began, func(c *change) bool {
+			if days != nil {
+				return c.table == table && (c.partition == partition || c.partition == "") && c.notice <= byContent
 			}
-			s.lookedAt(began, func(c *change) bool {
-				if days != nil {
-					return c.table == table && (c.partition == partition || c.partition == "") && c.notice <= byContent
-				}
-				return c.table == table && c.notice <= byRun && !c.sameFiles
-			})
+			return c.table == table && c.notice <= byRun && !c.sameFiles
 		})
 	})
 }

@@ -3,6 +3,7 @@ package simulation
 import (
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/kylin-autopilot/kylin-autopilot/agent/view/summary"
@@ -51,7 +52,8 @@ type promises struct {
 	calmRun    time.Time // when the last one that nothing disturbed began
 	loadedAt   time.Time
 	forgotAt   time.Time
-	unfollowed bool // the ledger is lost, and no run has begun a new one
+	orphans    []string // the models that were offline then
+	unfollowed bool     // the ledger is lost, and no run has begun a new one
 }
 
 func (s *site) hinder() (release func()) {
@@ -170,7 +172,9 @@ func (s *site) check() {
 	for _, p := range s.projects {
 		s.follow(p)
 		for _, d := range p.Differences() {
-			s.checkDifference(d)
+			if !strings.HasPrefix(d.Model, blogPrefix) {
+				s.checkDifference(d)
+			}
 		}
 	}
 }
@@ -197,7 +201,7 @@ func (s *site) checkAnswers() {
 		for _, q := range f.reports {
 			answer, key := f.project.Route(s.sql(f, q)), f.name+q.text
 			switch hit := s.wrongHits[key]; {
-			case !answer.Wrong:
+			case !answer.Wrong, strings.HasPrefix(answer.Model, blogPrefix):
 				delete(s.wrongHits, key)
 			case slices.ContainsFunc(f.project.Differences(), func(d kylintest.Difference) bool { return d.Model == answer.Model }):
 				delete(s.wrongHits, key) // rows that differ prove nothing now

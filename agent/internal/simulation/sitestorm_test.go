@@ -2,6 +2,7 @@ package simulation
 
 import (
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/kylin-autopilot/kylin-autopilot/kylinapi/kylintest"
@@ -64,6 +65,8 @@ func (s *site) burst(in time.Duration) {
 				s.changeHabits(f)
 			case roll < 72:
 				s.meddle(f)
+			case roll < 79:
+				s.intervene()
 			default:
 				s.mishap()
 			}
@@ -85,6 +88,9 @@ func (s *site) liveADay(loads bool) {
 		if loads || f.live && s.stormy {
 			s.after(time.Until(tick)-s.between(0, watchEvery), func() { s.nightlyLoad(f) })
 		}
+	}
+	if s.manual || s.undone || len(s.blogModels()) > 0 {
+		s.after(time.Until(tick)+30*time.Minute, s.morningRound)
 	}
 	for end := tick.Add(time.Hour); time.Now().Before(end) && s.violation == ""; {
 		if until := s.nextToHappen(end).Add(-s.between(0, watchEvery)); s.atRest() && time.Until(until) > time.Minute {
@@ -114,7 +120,9 @@ func (s *site) nextToHappen(limit time.Time) time.Time {
 	times := append([]time.Time{limit, nextTick(s.clock.skew)}, s.coming...)
 	for _, p := range s.projects {
 		for _, d := range p.Differences() {
-			times = append(times, s.cause(d).expiry().Add(-watchEvery))
+			if !strings.HasPrefix(d.Model, blogPrefix) {
+				times = append(times, s.cause(d).expiry().Add(-watchEvery))
+			}
 		}
 	}
 	return slices.MinFunc(times, time.Time.Compare)
@@ -124,6 +132,7 @@ func (s *site) nextToHappen(limit time.Time) time.Time {
 func (s *site) comeToRest() {
 	for calm := time.Now(); s.violation == ""; {
 		began := time.Now()
+		s.clearFailedJobs()
 		s.liveADay(false)
 		unrest := s.unrest(began)
 		if unrest == "" && len(s.coming) == 0 {
@@ -131,6 +140,17 @@ func (s *site) comeToRest() {
 		}
 		if s.note("not at rest: %s", unrest); time.Since(calm) > sitePatience {
 			s.violate(recovers, "%s after the last fault, %s", time.Since(calm).Round(day), unrest)
+		}
+	}
+}
+
+// clearFailedJobs has people discard their own, which the agent must leave alone.
+func (s *site) clearFailedJobs() {
+	for _, p := range s.projects {
+		for _, j := range p.Jobs() {
+			if j.Status == "ERROR" && !agents(j) {
+				s.byPerson("discards a job", j.Model, p.Steer("alice", j.ID, "DISCARD"))
+			}
 		}
 	}
 }
@@ -143,6 +163,9 @@ func (s *site) unrest(since time.Time) string {
 			}
 		}
 		for _, m := range f.project.Models() {
+			if m.Fact == f.name && !f.misanswered && strings.HasPrefix(m.Name, blogPrefix) {
+				return m.Name + " is not adopted"
+			}
 			if len(m.Segments) > maxSegments {
 				return m.Name + " has too many segments"
 			}

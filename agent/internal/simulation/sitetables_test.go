@@ -20,6 +20,7 @@ type fact struct {
 	live, large, staleOK bool
 	junk                 string // the value of a partition that no segment can hold
 	reports              []query
+	hitBlog              bool
 	misanswered          bool // Kylin gets one of them wrong
 }
 
@@ -92,6 +93,9 @@ func (s *site) addFact(p *kylintest.Project) {
 		table.Columns = append(table.Columns, kylintest.Column{Name: "BUYER_ID", Type: "bigint", References: f.joined})
 	}
 	p.AddTable(table)
+	if f.joined == "" && !f.live && !f.large && !f.layout.monthly() && s.chance(0.15) {
+		s.addBlogModel(f)
+	}
 	s.facts = append(s.facts, f)
 	s.note("%s: %s %v, %d days, %s, live %t, large %t", f.name, f.storage, f.layout, f.days, f.join, f.live, f.large)
 }
@@ -137,7 +141,7 @@ func (s *site) changeHabits(f *fact) {
 		}
 	}
 	s.event("report comes", s.sql(f, q))
-	f.reports = append(f.reports, q)
+	f.reports, s.takenBack = append(f.reports, q), nil
 	s.ask(f, q)
 }
 
@@ -147,7 +151,9 @@ func (s *site) ask(f *fact, q query) {
 	if answer.Model != "" {
 		s.tally["queries that hit"]++
 	}
-	if key := f.name + q.text; q.faulty && answer.Wrong && s.wrongHits[key].IsZero() {
+	if strings.HasPrefix(answer.Model, blogPrefix) {
+		f.hitBlog = true
+	} else if key := f.name + q.text; q.faulty && answer.Wrong && s.wrongHits[key].IsZero() {
 		s.event("Kylin answers wrongly", s.sql(f, q))
 		s.wrongHits[key] = time.Now()
 	}

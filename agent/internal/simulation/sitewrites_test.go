@@ -32,6 +32,7 @@ func (s *site) follow(p *kylintest.Project) {
 		} else {
 			s.event(string(c.Kind), c.Model, " ", c.Segment.From.In(s.zone).Format(time.DateOnly), " to ", c.Segment.To.In(s.zone).Format(time.DateOnly))
 		}
+		s.checkSiteChange(p, c)
 	}
 	s.seen[p.Name()] = len(changes)
 }
@@ -58,28 +59,17 @@ func (s *site) checkSiteJob(p *kylintest.Project, j kylintest.Job) {
 	if j.ReadsSource && j.SourceBytes > maxSourceSize*1.1 { // it can only be estimated
 		s.violate(costIsBounded, "a job on %s reads %d bytes", j.Model, j.SourceBytes)
 	}
-	for _, other := range p.Jobs() {
-		if other.ID != j.ID && agents(other) && active(other) && s.hinderedAt.Before(other.Created.Add(-time.Minute)) {
-			s.violate(costIsBounded, "job %s starts beside job %s", j.ID[:8], other.ID[:8])
+	s.checkOrders("a job", j.Model, j.Created)
+	for _, project := range s.projects {
+		for _, other := range project.Jobs() {
+			if (project == p || s.oneJobInAll) && other.ID != j.ID && agents(other) && active(other) && s.hinderedAt.Before(other.Created.Add(-time.Minute)) {
+				s.violate(costIsBounded, "job %s starts beside job %s", j.ID[:8], other.ID[:8])
+			}
 		}
 	}
 	for _, d := range p.Differences() {
 		if j.Kind == "INDEX_BUILD" && slices.Contains(j.SegmentIDs, d.SegmentID) && time.Since(d.Since) > grace && s.hinderedAt.Before(d.Since) {
 			s.violate(answersStayRight, "%s gains an index beside others that lack the change to %s %s at %s", j.Model, d.Table, d.Partition, stamp(d.Since))
-		}
-	}
-}
-
-// checkSiteWrite lets an index be dropped only on a table for which Kylin has given wrong rows.
-func (s *site) checkSiteWrite(r kylintest.Request) {
-	if r.Route != "DELETE /index_plans/index" {
-		return
-	}
-	for _, f := range s.facts {
-		for _, m := range f.project.Models() {
-			if m.ID == r.Query.Get("model") && m.Fact == f.name && !f.misanswered {
-				s.violate(nothingDropped, "an index of %s is dropped on a false alarm", m.Name)
-			}
 		}
 	}
 }
