@@ -59,6 +59,7 @@ func TestAdmit(t *testing.T) {
 		"a person's model in its place": {create(orders, 1), extend(byCity, 1), false, nil},
 		"the same index":                {extend(byCity, 1), extend(byCity, 1), true, nil},
 		"other columns":                 {extend(byCity, 1), extend(byBrand, 1), false, nil},
+		"the index for another shape":   {extend(byCity, 1), extend(byCity, 2), false, nil},
 		"a base index goes now":         {extend(byCity, 1), extend(byCity, 1, 7), false, nil},
 		"a model in place of an index":  {extend(byCity, 1), create(orders, 1), false, nil},
 		"the same recommendation":       {approve(3, byCity), approve(3, byCity), true, nil},

@@ -11,6 +11,7 @@ import (
 // submission is what the kinds that start a job share.
 type submission struct{}
 
+//nolint:unparam // it implements kind
 func (submission) prepare(_ context.Context, p *Live, e *entry) error {
 	settings := p.Store.Facts().Settings.Build
 	p.Store.NoteLoading(e.Action)

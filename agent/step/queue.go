@@ -76,7 +76,7 @@ func (q *queue) Poll(ctx context.Context) (s jobs.State, err error) {
 	if err := q.Executor.Settle(ctx, execute.Any); err != nil {
 		return s, err
 	}
-	if err := q.Follow.Run(ctx); err != nil {
+	if err := q.Run(ctx); err != nil {
 		return s, err
 	}
 	if err := q.LookAfterBuilds(ctx); err != nil {

@@ -74,7 +74,7 @@ func Groups(models []*state.Model, shapes map[string][]sqlshape.ID) (groups []Gr
 		}
 		slices.Sort(joined.Shapes)
 		joined.Twins, joined.Shapes = append(joined.Twins, m), slices.Compact(joined.Shapes)
-		groups = append(apart, joined)
+		groups = slices.Concat(apart, []Group{joined})
 	}
 	return groups
 }

@@ -68,7 +68,7 @@ func TestTriage(t *testing.T) {
 		"built, not hit":      {decided(reason.BuiltButNotHit, plan.Week), Leave, reason.BuiltButNotHit},
 		"taken back":          {decided(reason.TakenBack, plan.Week), Leave, reason.TakenBack},
 		"taken back, and hit": {func(w *world) { decided(reason.TakenBack, plan.Week)(w); w.LastHit = noon }, Verify, reason.TakenBack},
-		"its model has gone":  {func(w *world) { w.Shape.Verified = noon.Add(1) }, Leave, reason.IndexDropped},
+		"its model has gone":  {func(w *world) { w.Verified = noon.Add(1) }, Leave, reason.IndexDropped},
 	} {
 		w := newWorld()
 		c.change(w)
