@@ -137,6 +137,7 @@ func (p *Project) Reloaded() {
 
 // SeeModels takes in the list of models. If only is given, the list is of that one model.
 func (p *Project) SeeModels(listed []kylinapi.Model, only string) {
+	p.rewind()
 	missing := maps.Clone(p.Records.rows)
 	for _, entry := range listed {
 		delete(missing, entry.ID)
