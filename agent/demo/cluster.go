@@ -76,8 +76,9 @@ type cluster struct {
 }
 
 // newCluster has its tables and two models that people made. Builds are quicker than life by the factor speed.
-func newCluster(now func() time.Time, speed time.Duration) *cluster {
-	k := kylintest.New(kylintest.Options{Now: now, Costs: kylintest.Costs{Pushdown: pushdownTime, IndexHit: 400 * time.Millisecond,
+// The agent's own queries take their time by calling wait, which may be nil.
+func newCluster(now func() time.Time, wait func(time.Duration), speed time.Duration) *cluster {
+	k := kylintest.New(kylintest.Options{Now: now, Wait: wait, Costs: kylintest.Costs{Pushdown: pushdownTime, IndexHit: 400 * time.Millisecond,
 		Build: func(b kylintest.Build) []kylintest.Stage { return buildStages(b, speed) }}})
 	k.SetUser(kylintest.User{Name: account, Password: password})
 	c := &cluster{Project: k.AddProject(projectName, kylintest.Settings{DefaultDatabase: "DW"}), kylin: k}

@@ -36,7 +36,7 @@ type Example struct {
 // Serve keeps a simulated Kylin up on loopback and on the real clock, until ctx ends. Port 0 is any free one.
 // It calls ready once, when the server answers.
 func Serve(ctx context.Context, port uint16, ready func(Served) error) (err error) {
-	c := newCluster(time.Now, servedSpeed)
+	c := newCluster(time.Now, nil, servedSpeed)
 	c.askAllDay(0, time.Now())
 	s, err := newStage(c, port)
 	if err != nil {

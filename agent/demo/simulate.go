@@ -26,11 +26,13 @@ func newSimulation(runs int, stride time.Duration, progress func(string)) (*simu
 	s := &simulation{clock: &jumpingClock{stride: stride}, first: last.Add(-time.Duration(runs-1) * day)}
 	s.clock.set(s.first)
 	var err error
-	if s.stage, err = newStage(newCluster(s.clock.Now, 1), 0); err != nil {
+	if s.stage, err = newStage(newCluster(s.clock.Now, s.clock.add, 1), 0); err != nil {
 		return nil, err
 	}
 	settings, err := config.Load([]string{s.settingsFile()}, func(string) string { return "" })
 	if err == nil {
+		// A look beside the run would be charged for each jump of the clock.
+		settings.Source.WatchEvery = day / 2
 		s.agent, err = agent.New(settings, agent.Options{Clock: s.clock, Progress: progress})
 	}
 	if err != nil {

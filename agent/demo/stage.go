@@ -53,9 +53,11 @@ type jumpingClock struct {
 
 func (c *jumpingClock) set(t time.Time) { c.nanos.Store(t.UnixNano()) }
 
+func (c *jumpingClock) add(d time.Duration) { c.nanos.Add(int64(d)) }
+
 func (c *jumpingClock) Now() time.Time { return time.Unix(0, c.nanos.Load()).UTC() }
 
 func (c *jumpingClock) Sleep(ctx context.Context, d time.Duration) error {
-	c.nanos.Add(int64(max(d, c.stride)))
+	c.add(max(d, c.stride))
 	return context.Cause(ctx)
 }

@@ -10,7 +10,7 @@ import (
 	"github.com/kylin-autopilot/kylin-autopilot/kylinapi/kylintest"
 )
 
-// habit is a query that somebody keeps asking, with other literals each time: $DATE, $YESTERDAY, $NUMBER and $REGIONS.
+// habit is a query that somebody keeps asking, with other literals each time: $DATE, $LATELY, $NUMBER and $REGIONS.
 type habit struct {
 	user   string
 	perDay int
@@ -55,7 +55,7 @@ var habits = []habit{
 	{user: "superset", perDay: 40, sql: `SELECT stock_date, MIN(on_hand) FROM dw.stock WHERE product_id = $NUMBER GROUP BY stock_date`},
 	{user: "service", perDay: 70, sql: `select reason, channel, sum(refund) from dw.returns where return_date >= date '$DATE' group by reason, channel`},
 	{user: "service", perDay: 33, sql: `select store_id, count(*) from dw.returns where return_date >= date '$DATE' group by store_id`},
-	{user: "marketing", perDay: 48, sql: `select device, count(*) from dw.web_events where event_date between date '$DATE' and date '$YESTERDAY' group by device`},
+	{user: "marketing", perDay: 120, sql: `select device, count(*) from dw.web_events where event_date between date '$DATE' and date '$LATELY' group by device`},
 	{user: "audit", perDay: 13, sql: `select store_id, till, sum(amount) from dw.till_lines where sale_date >= date '$DATE' group by store_id, till`},
 	{user: "analyst", perDay: 1, until: 1, sql: `select carrier, max(cost) from dw.shipments group by carrier`},
 
@@ -77,7 +77,7 @@ var regions = []string{"'North'", "'South'", "'East'", "'West'", "'Central'"}
 func (h habit) spell(n int, at time.Time) string {
 	return strings.NewReplacer(
 		"$DATE", at.UTC().AddDate(0, 0, -7*(1+n%13)).Format(time.DateOnly),
-		"$YESTERDAY", at.UTC().AddDate(0, 0, -1).Format(time.DateOnly),
+		"$LATELY", at.UTC().AddDate(0, 0, -3).Format(time.DateOnly),
 		"$NUMBER", strconv.Itoa(100+n*37%500),
 		"$REGIONS", strings.Join(regions[:1+n%len(regions)], ", "),
 	).Replace(h.sql)

@@ -4,6 +4,7 @@ import (
 	"database/sql"
 	"time"
 
+	"github.com/kylin-autopilot/kylin-autopilot/agent/reason"
 	"github.com/kylin-autopilot/kylin-autopilot/agent/sqlshape"
 	"github.com/kylin-autopilot/kylin-autopilot/agent/state"
 	"github.com/kylin-autopilot/kylin-autopilot/agent/workload"
@@ -42,13 +43,19 @@ type Activity struct {
 	Entries int
 }
 
-// Activity sums up the journal since a time.
+// isRoutine is a condition on the journal. It takes the reasons as a JSON array in ?4.
+const isRoutine = "action ->> 'reason' IN (SELECT value FROM json_each(?4))"
+
+func routineReasons() string { return new(batch).json(reason.Routine()) }
+
+// Activity sums up the journal since a time. It leaves out the models that went offline only for their refresh.
 func (p Project) Activity(since time.Time) ([]Activity, error) {
 	return collect(p.Ledger, func(rows *sql.Rows) (a Activity, err error) {
 		err = rows.Scan(asTime(&a.At), (*string)(&a.Kind), (*string)(&a.Outcome), &a.Entries)
 		return a, err
 	}, `SELECT at - at % ?3, kind, state, count(*) FROM journal CROSS JOIN outcomes ON entry = id
-		WHERE project = ?1 AND at >= ?2 GROUP BY 1, 2, 3`, p.name, millis(since), (15 * time.Minute).Milliseconds())
+		WHERE project = ?1 AND at >= ?2 AND NOT (kind = 'take_offline' AND state = 'done' AND ifnull(`+isRoutine+`, 0))
+		GROUP BY 1, 2, 3`, p.name, millis(since), (15 * time.Minute).Milliseconds(), routineReasons())
 }
 
 // JournalLength counts the journal's entries.
@@ -58,9 +65,11 @@ func (p Project) JournalLength() (entries int, err error) {
 }
 
 // Notable returns the latest entries, newest first, without the daily routine that would bury the rest. Of the
-// refreshes that went well, it has only those that ended since a time.
-func (p Project) Notable(refreshesSince time.Time, limit int) ([]Entry, error) {
+// refreshes and other upkeep that went well, it has only what ended since a time.
+func (p Project) Notable(routineSince time.Time, limit int) ([]Entry, error) {
 	return collect(p.Ledger, scanEntry, selectEntries+`journal CROSS JOIN outcomes ON entry = id
-		WHERE project = ?1 AND (kind <> 'refresh' OR state NOT IN ('done', 'finished') OR state = 'finished' AND at >= ?2)
-		ORDER BY at DESC, id DESC LIMIT ?3`, p.name, millis(refreshesSince), limit)
+		WHERE project = ?1 AND CASE WHEN state NOT IN ('done', 'finished') THEN 1
+			WHEN kind IN ('refresh', 'merge') THEN state = 'finished' AND at >= ?2
+			ELSE at >= ?2 OR NOT ifnull(`+isRoutine+`, 0) END
+		ORDER BY at DESC, id DESC LIMIT ?3`, p.name, millis(routineSince), limit, routineReasons())
 }

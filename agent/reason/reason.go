@@ -37,6 +37,9 @@ func (r Reason) Next() string { return entries[r].next }
 // Served reports whether a shape with this reason has an index, built or not.
 func (r Reason) Served() bool { return r == Accelerated || r == Building || r == PartlyBuilt }
 
+// Routine lists the reasons for which the agent acts every day, to keep data fresh.
+func Routine() []Reason { return []Reason{SourceChanged, Recutting, Confirmed, Settled, NewDay} }
+
 // NeedsPerson reports whether nothing will change until an administrator acts.
 func (r Reason) NeedsPerson() bool { return entries[r].person }
 

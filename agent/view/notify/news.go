@@ -21,7 +21,17 @@ const (
 
 // changed reports whether the run altered what Kylin can answer. Keeping the data fresh is routine.
 func changed(run summary.Run) bool {
-	return slices.ContainsFunc(run.Projects, func(p summary.Project) bool { return slices.ContainsFunc(p.Actions, isChange) })
+	return slices.ContainsFunc(run.Projects, func(p summary.Project) bool {
+		return slices.ContainsFunc(p.Actions, func(a summary.Action) bool { return isChange(a) && !isRoutine(a, p.Actions) })
+	})
+}
+
+// isRoutine goes by the start of a job, since its end has no reason.
+func isRoutine(a summary.Action, all []summary.Action) bool {
+	if i := slices.IndexFunc(all, func(start summary.Action) bool { return a.Job != "" && start.Job == a.Job }); i >= 0 {
+		a = all[i]
+	}
+	return slices.Contains(reason.Routine(), a.Reason)
 }
 
 func isChange(a summary.Action) bool {

@@ -60,8 +60,12 @@ func TestWhatIsNews(t *testing.T) {
 		run  summary.Run
 		want string // in the message, or "" for silence
 	}{
-		"nothing to do":      {runOf(summary.Project{Harvested: true}), ""},
-		"a refresh":          {did(state.Refresh, state.Done, state.Finished), ""},
+		"nothing to do": {runOf(summary.Project{Harvested: true}), ""},
+		"a refresh":     {did(state.Refresh, state.Done, state.Finished), ""},
+		"a nightly load": {runOf(summary.Project{Actions: []summary.Action{
+			{Kind: state.TakeOffline, State: state.Done, Cause: state.Cause{Reason: reason.SourceChanged}},
+			{Kind: state.Build, State: state.Done, Job: "j", Cause: state.Cause{Reason: reason.SourceChanged}}, {Kind: state.Build, State: state.Finished, Job: "j"},
+		}}), ""},
 		"a refused write":    {did(state.Drop, state.NotDone), ""},
 		"too few runs":       {left("", reason.TooFewRuns), ""},
 		"a dry run":          {summary.Run{DryRun: true, Error: "cannot reach Kylin"}, ""},

@@ -43,7 +43,7 @@ type Day struct {
 	Added     int `json:"added"` // models and indexes
 	Refreshed int `json:"refreshed"`
 	Dropped   int `json:"dropped"`
-	Setbacks  int `json:"setbacks"` // failed jobs and writes, and models taken offline
+	Setbacks  int `json:"setbacks"` // failed jobs and writes, and models taken offline for more than a refresh
 
 	start time.Time
 }

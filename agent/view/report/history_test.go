@@ -21,7 +21,8 @@ func TestDaysHaveNoGaps(t *testing.T) {
 		traffic(20*day, workload.Day{Pushdowns: 10, PushdownTime: 10 * time.Minute}),
 		traffic(day, workload.Day{Pushdowns: 1, PushdownTime: time.Minute, Hits: 9, Saved: 8 * time.Minute}),
 		did(day, state.Done, "", state.Action{Kind: state.Create}), did(day, state.NotDone, "", state.Action{Kind: state.Create}),
-		did(day, state.Done, "", state.Action{Kind: state.Drop}), did(day, state.Done, "", state.Action{Kind: state.TakeOffline}))
+		did(day, state.Done, "", state.Action{Kind: state.Drop}), did(day, state.Done, "", state.Action{Kind: state.TakeOffline}),
+		did(day, state.Done, "", state.Action{Kind: state.TakeOffline, Cause: state.Cause{Reason: reason.SourceChanged}}))
 	p := f.load().Projects[0]
 	if want := (Traffic{11, 660, 9, 480}); p.Traffic != want || p.Since != "2027-02-18" || len(p.Days) != 21 {
 		t.Fatalf("got %+v since %s over %d days", p.Traffic, p.Since, len(p.Days))
@@ -70,6 +71,7 @@ func TestComingDropsLeaveOutWhatIsRead(t *testing.T) {
 func TestJournalLeavesOutOldRefreshesThatWentWell(t *testing.T) {
 	f := newFixture(t)
 	f.save(did(9*day, state.Done, "", state.Action{Kind: state.Create}), did(8*day, state.Failed, "", state.Action{Kind: state.Refresh}))
+	f.save(did(2*day, state.Done, "", state.Action{Kind: state.Withdraw, Cause: state.Cause{Reason: reason.SourceChanged}}))
 	f.save(slices.Concat(refresh(2*day, "M"), refresh(time.Hour, "M"))...)
 	f.must(f.book("finance").Save(did(day, state.Done, "", state.Action{Kind: state.Drop})))
 	journal := f.load().Projects[0].Journal
@@ -77,8 +79,8 @@ func TestJournalLeavesOutOldRefreshesThatWentWell(t *testing.T) {
 	for _, e := range journal.Items {
 		got = append(got, e.Verb())
 	}
-	if want := []string{"refreshed", "refresh failed", "created"}; !slices.Equal(got, want) || journal.More != 3 {
-		t.Errorf("got %q and %d more, want %q and 3", got, journal.More, want)
+	if want := []string{"refreshed", "refresh failed", "created"}; !slices.Equal(got, want) || journal.More != 4 {
+		t.Errorf("got %q and %d more, want %q and 4", got, journal.More, want)
 	}
 }
 
