@@ -72,7 +72,7 @@ func (s *Adopt) Run(ctx context.Context) error {
 		}
 		twins, shapes[m.ID] = append(twins, m), hit
 	}
-	if err := s.nameSnapshots(ctx, twins); err != nil {
+	if err := cmp.Or(s.nameSnapshots(ctx, twins), s.learnJobCosts(ctx)); err != nil {
 		return err
 	}
 	for _, g := range adopt.Groups(twins, shapes) {
