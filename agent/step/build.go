@@ -105,7 +105,7 @@ func (s *Build) readDemand() error {
 			s.served[shape.ModelID] += shape.Time
 			s.requested[shape.ModelID] = s.requested[shape.ModelID] || shape.Submitted
 		}
-		if !s.Only.has(shape) || shape.Reason != reason.Building && s.Only.everything() {
+		if !s.Only.has(shape) || shape.Reason != reason.Building && shape.Reason != reason.PartlyBuilt && s.Only.everything() {
 			return
 		}
 		s.waiting[shape.ModelID] += shape.Time
