@@ -26,7 +26,7 @@ func (a *Agent) Guard(ctx context.Context) (summary.Run, time.Duration, error) {
 	var waits collected[time.Duration]
 	run, err := a.actAs(ctx, state.Round, checking, a.settings.Connection.Projects, func(p *project, ctx context.Context) error {
 		p.jobs.Brief = true
-		err := p.round(ctx, p.guard.WatchWait() <= 0)
+		err := p.round(ctx, false)
 		if len(p.store.Facts().OwnJobs) > 0 {
 			waits.add(guard.DuringBuild)
 		}
@@ -41,13 +41,13 @@ func (a *Agent) Guard(ctx context.Context) (summary.Run, time.Duration, error) {
 }
 
 // round keeps the agent's models right and fresh, and does nothing new.
-func (p *project) round(ctx context.Context, watch bool) error {
+func (p *project) round(ctx context.Context, watchNow bool) error {
 	err := p.guard.Check(ctx)
 	if !p.guard.Listed() || p.store.StandIn {
 		return err
 	}
 	p.report.Fail(err)
-	if watch && !p.base.DryRun {
+	if (watchNow || p.guard.WatchWait() <= 0) && !p.base.DryRun { // the wait depends on the models that have just been listed
 		p.store.NoteWatch()
 		p.report.Fail(p.kylin.Settings(ctx))
 		if err := p.steps(ctx, p.guard.Watch, step.Hits{Base: p.base}.Run, step.Override{Base: p.base, Executor: p.executor}.Run, p.compareSome); err != nil {
