@@ -13,8 +13,8 @@ import (
 )
 
 // ErrLatched means that the credentials were not sent, because Kylin has refused them before.
-var ErrLatched = errors.New("the login was refused earlier, and is not tried again because Kylin locks an account for good at ten refusals: " +
-	"change the password in the settings, or run `kylin-autopilot check` once the account is mended")
+var ErrLatched = errors.New("the login was refused earlier, and is not tried again because Kylin locks an account permanently at ten refusals: " +
+	"change the password in the settings, or run `kylin-autopilot check` once the account is fixed")
 
 // retryLogin has the pauses after each refusal that may be an outage. One more ends the tries.
 var retryLogin = []time.Duration{0, 5 * time.Minute, time.Hour, 6 * time.Hour}
@@ -52,7 +52,7 @@ func (a *Agent) tryLogin(ctx context.Context) (login, error) {
 		if !a.dir.Refused(a.credentials()) && a.latched {
 			return login{}, fmt.Errorf("the login was refused, perhaps in an outage, so it will be tried again: %w", err)
 		}
-		return login{}, fmt.Errorf("the login was refused; mend the username or password in [connection], since these are not tried again until `check` succeeds: %w", err)
+		return login{}, fmt.Errorf("the login was refused; fix the username or password in [connection], since these are not tried again until `check` succeeds: %w", err)
 	case kylinapi.HasCode(err, kylinapi.CodeAccountLocked):
 		return login{}, fmt.Errorf("the account is locked; wait, or have a Kylin administrator unlock it: %w", err)
 	case answered:
@@ -82,7 +82,7 @@ func (a *Agent) latchIfRefused() {
 	}
 	a.latched = err == nil
 	if err != nil {
-		a.Log.Error("cannot note the refused login; do not run again until the password is mended", "error", err)
+		a.Log.Error("cannot note the refused login; do not run again until the password is fixed", "error", err)
 	}
 }
 

@@ -59,18 +59,18 @@ func (p *Planner) RefuseAddition(m *state.Model, add Addition, scanned int64) st
 		}
 		return p.RepeatedKey(m.Model, state.TablesOf(m.Model))
 	case add.NewColumns:
-		return p.NeedsTrust(m, "would gain columns, which replaces its base indexes for good, and would answer queries that now read live data")
+		return p.NeedsTrust(m, "needs new columns. That replaces its base indexes, and cannot be undone. It would also answer queries that now read the source")
 	}
-	return p.NeedsTrust(m, "would answer queries that now read live data")
+	return p.NeedsTrust(m, "would answer queries that now read the source")
 }
 
 // NeedsTrust names the model, what is at stake, and the range and age of its data.
 func (p *Planner) NeedsTrust(m *state.Model, stake string) state.Cause {
-	data := "it holds no data"
+	data := "It holds no data"
 	if loaded := m.Record.DataTime(); !loaded.IsZero() {
-		data = fmt.Sprintf("it holds %s, %s old", span(m), human.Duration(p.Now.Sub(loaded)))
+		data = fmt.Sprintf("It holds %s, %s old", span(m), human.Duration(p.Now.Sub(loaded)))
 	}
-	return state.Because(reason.NeedsTrust, fmt.Sprintf("%s %s; %s", m.Name, stake, data))
+	return state.Because(reason.NeedsTrust, fmt.Sprintf("%s %s. %s", m.Name, stake, data))
 }
 
 // span describes the range of a model's data.
