@@ -43,6 +43,8 @@ type ModelRecord struct {
 	// a later one switched it online, so if it is offline after that, a person did it.
 	Offline      Cause           `json:"offline,omitzero"`
 	OfflineBuild kylinapi.Millis `json:"offline_build,omitzero"`
+	Late         Cause           `json:"late,omitzero"` // see [Project.NoteLate]
+	LateAt       time.Time       `json:"late_at,omitzero"`
 
 	Failures int       `json:"failures,omitzero"` // builds in a row
 	Failure  string    `json:"failure,omitzero"`

@@ -2,6 +2,7 @@ package step
 
 import (
 	"context"
+	"time"
 
 	"github.com/kylin-autopilot/kylin-autopilot/agent/fault"
 	"github.com/kylin-autopilot/kylin-autopilot/agent/state"
@@ -12,10 +13,18 @@ import (
 type Cluster struct {
 	projects []string
 	turn     chan struct{} // held from counting the jobs until one has been submitted
+	last     *submission   // belongs to whoever has the turn
+}
+
+type submission struct {
+	project string
+	at      time.Time
 }
 
 // NewCluster returns the cluster on which these projects build.
-func NewCluster(projects []string) Cluster { return Cluster{projects, make(chan struct{}, 1)} }
+func NewCluster(projects []string) Cluster {
+	return Cluster{projects, make(chan struct{}, 1), new(submission)}
+}
 
 // clusterFull reports whether all projects together have max_concurrent_total jobs.
 func (j Jobs) clusterFull(ctx context.Context) (bool, error) {
@@ -38,10 +47,17 @@ func (j Jobs) inTurn(ctx context.Context, submit func(context.Context) (bool, er
 	default:
 		return false, nil
 	}
+	if last := j.Cluster.last; last.project != j.Store.Name && j.Store.Now().Sub(last.at).Abs() < state.Lag { // a node may not list that job yet
+		return false, nil
+	}
 	if full, err := j.clusterFull(ctx); full || err != nil {
 		return false, err
 	}
-	return submit(ctx)
+	acted, err := submit(ctx)
+	if acted && len(j.Store.Facts().OwnJobs) > 0 {
+		*j.Cluster.last = submission{j.Store.Name, j.Store.Now()}
+	}
+	return acted, err
 }
 
 // learnJobCosts starts the estimates from the jobs that Kylin remembers. From then on, the agent's own jobs keep them up to date.
