@@ -22,7 +22,7 @@ func (a *Agent) StandDown(ctx context.Context, projectName string) (summary.Run,
 		err := p.guard.CheckWith(ctx, protect.Planner.StandDown, true)
 		for _, m := range p.store.Facts().Models {
 			if m.Own() && m.Broken() {
-				p.report.Hold(m.Name, "stand-down", state.Because(reason.ModelBroken, "it is broken, and may answer with old data once it is mended"))
+				p.report.Hold(m.Name, "stand-down", state.Because(reason.ModelBroken, "it is broken, and may answer with old data once it is fixed"))
 			}
 		}
 		return err

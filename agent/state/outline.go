@@ -88,7 +88,7 @@ func (o Outline) Lines() (lines []string) {
 		lines = append(lines, "adds: "+x.String())
 	}
 	for _, id := range o.Replaces {
-		lines = append(lines, fmt.Sprintf("replaces: base index %d, for good", id))
+		lines = append(lines, fmt.Sprintf("replaces: base index %d, which cannot be undone", id))
 	}
 	for _, x := range o.Drops {
 		lines = append(lines, fmt.Sprintf("drops: index %d, %s: %s", x.ID, human.Size(x.Bytes), x))

@@ -111,7 +111,7 @@ func (p Planner) complete(b Batch) Batch {
 		tables = append(tables, j.Alias) // tells models of one fact table apart before they have names
 	}
 	demand := human.Count(len(b.Shapes), "shape") + " on " + strings.Join(tables, " + ")
-	a.Cause = state.Because(reason.Demand, demand+" took "+human.Duration(b.time()))
+	a.Cause = state.Because(reason.Demand, demand+", with "+human.Duration(b.time())+" of pushdown time")
 	if b.time() == 0 && a.Submitted {
 		a.Cause = state.Because(reason.Requested, demand)
 	}

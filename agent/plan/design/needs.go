@@ -102,7 +102,7 @@ func (p Planner) refuseServedPart(c Candidate) (state.Cause, state.Ref) {
 		case p.Excluded(m):
 			return state.Cause{Reason: reason.ModelExcluded}, m.Ref()
 		case !p.Trusted(m):
-			return p.NeedsTrust(m, "would answer a part of queries that now read live data"), m.Ref()
+			return p.NeedsTrust(m, "would answer a part of queries that now read the source"), m.Ref()
 		}
 	}
 	return p.StaleSnapshot(served), state.Ref{}
