@@ -8,6 +8,7 @@ import (
 
 	"github.com/kylin-autopilot/kylin-autopilot/agent/config"
 	"github.com/kylin-autopilot/kylin-autopilot/agent/ledger"
+	"github.com/kylin-autopilot/kylin-autopilot/agent/reason"
 	"github.com/kylin-autopilot/kylin-autopilot/agent/state"
 	"github.com/kylin-autopilot/kylin-autopilot/agent/statedir"
 	"github.com/kylin-autopilot/kylin-autopilot/agent/view/summary"
@@ -132,8 +133,8 @@ type Change struct {
 func projectRunOf(started time.Time, p summary.Project) *ProjectRun {
 	run := &ProjectRun{started, p.PushdownQueries, p.PushdownTime, []Change{}, p.Errors}
 	for _, a := range p.Actions {
-		if a.Kind.IsJob() && a.State == state.Done {
-			continue // its end counts
+		if a.State == state.Done && (a.Kind.IsJob() || slices.Contains(reason.Routine(), a.Reason)) {
+			continue // the end of the job counts
 		}
 		what := summary.Verb(a.Kind, a.State)
 		if i := slices.IndexFunc(run.Changes, func(c Change) bool { return c.What == what }); i >= 0 {
