@@ -92,7 +92,7 @@ func (p Planner) Batches(tasks []Task) (batches [][]Task) {
 	for i, t := range tasks {
 		own := int64(1)
 		for _, days := range t.Days {
-			own += min(int64(max(min(days.To, p.Today())-days.From, 0)), p.Sources[t.Table].Partitions)
+			own += min(int64(max(min(days.To, p.Today())-max(days.From, p.Sources[t.Table].Oldest), 0)), p.Sources[t.Table].Partitions)
 		}
 		weight, partitions, terms = weight+p.weight(t), partitions+own, terms+len(t.Days)
 		if i == 0 || weight > 1 || partitions > maxPartitions || terms > maxTerms || len(batches[len(batches)-1]) == maxScans ||
