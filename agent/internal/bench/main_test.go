@@ -11,6 +11,7 @@ import (
 
 var (
 	goals = flag.Bool("goals", false, "measure every goal at full size, and print a table")
+	days  = flag.Int("days", fixedSeason.days, "with -goals, follow the source for so many days")
 	wide  = flag.Bool("wide", false, "time each command at the usual size and at ten times that")
 )
 

@@ -16,6 +16,8 @@ import (
 // season is a workload that drifts from week to week. Both sides get the same queries at the same moments.
 type season struct{ days, tables, shapes, queriesADay, replacedAWeek int }
 
+var fixedSeason = season{days: 90, tables: 20, shapes: 300, queriesADay: 2000, replacedAWeek: 15}
+
 // outcome is what one side made of a season.
 type outcome struct {
 	buildHours  float64
@@ -26,7 +28,7 @@ func TestBuildHours(t *testing.T) {
 	// The baseline's cost grows with each week's models, so a short season has only to show a gain.
 	c, want := season{days: 15, tables: 2, shapes: 30, queriesADay: 200, replacedAWeek: 2}, 1.4
 	if *goals {
-		c, want = season{days: 90, tables: 20, shapes: 300, queriesADay: 2000, replacedAWeek: 15}, 4
+		c, want = fixedSeason, 4
 	}
 	ours := c.play(t, func(s *stage, _ map[string]int) { s.run() })
 	theirs := c.play(t, func(s *stage, shapeOf map[string]int) {

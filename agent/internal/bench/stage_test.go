@@ -30,6 +30,9 @@ const (
 // instantBuilds keeps a run on the real clock short.
 var instantBuilds = kylintest.Options{Costs: kylintest.Costs{Build: kylintest.Stages(0, 0)}}
 
+// ampleStorage is for partitioned models: the simulator gives an index its whole size in each segment.
+var ampleStorage = kylintest.Settings{StorageQuota: 1 << 60}
+
 // stage is a simulated Kylin, and the settings and state of an agent for it. In a synctest bubble both run on simulated time.
 type stage struct {
 	t        *testing.T
@@ -41,10 +44,12 @@ type stage struct {
 }
 
 func newStage(t *testing.T, options kylintest.Options) *stage {
-	s := &stage{t: t, rand: rand.New(rand.NewPCG(1, 1)), kylin: kylintest.New(options), url: inProcess, dir: t.TempDir()}
+	s := &stage{t: t, rand: newRand(1), kylin: kylintest.New(options), url: inProcess, dir: t.TempDir()}
 	s.kylin.SetUser(kylintest.User{Name: account, Password: password})
 	return s
 }
+
+func newRand(seed uint64) *rand.Rand { return rand.New(rand.NewPCG(seed, seed)) }
 
 func projectName(n int) string { return fmt.Sprint("sales_", n) }
 
@@ -94,13 +99,17 @@ func (s *stage) loadSettings() config.Settings {
 	return settings
 }
 
+func (s *stage) agent(progress func(string)) *agent.Agent {
+	a, err := agent.New(s.loadSettings(), agent.Options{Transport: s.kylin, Progress: progress})
+	check(s.t, err)
+	return a
+}
+
 // run is one run of an agent in this process. It returns what the run did in the first project, and what it asked of Kylin.
 func (s *stage) run() (summary.Project, kylintest.Stats) {
 	s.t.Helper()
-	a, err := agent.New(s.loadSettings(), agent.Options{Transport: s.kylin})
-	check(s.t, err)
 	before := s.kylin.Stats()
-	run, err := a.Run(s.t.Context(), "")
+	run, err := s.agent(nil).Run(s.t.Context(), "")
 	if check(s.t, err); run.Failed() {
 		s.t.Fatal(run.Text())
 	}
