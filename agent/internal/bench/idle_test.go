@@ -28,7 +28,8 @@ func TestIdleBetweenBuilds(t *testing.T) {
 					return kylintest.Stages(took, 0)(b)
 				}}})
 				p, shapes := s.addProject(models), s.shapes(models, models)
-				addHistory(p, 3*models, func(n int) kylintest.Query { return s.pushdown(shapes[n%models]) })
+				// A long job waits until its queries have cost as much.
+				addHistory(p, 200*models, func(n int) kylintest.Query { return s.pushdown(shapes[n%models]) })
 				s.addLatency()
 				_, used := s.run()
 
