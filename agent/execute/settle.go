@@ -93,7 +93,8 @@ func (p *Project) settle(ctx context.Context, e *entry, until time.Time) error {
 		e.Outcome, e.Note, err = state.NotDone, cause.Error(), notDone{e.Action, cause}
 		if fault.Refused(e.reply) { // otherwise it may still happen, and a definition is small
 			changes = unsavedDefinitions(e.Action)
-		} else if e.Action.Kind == state.TakeOffline {
+		}
+		if e.Action.Kind == state.TakeOffline { // a proxy's refusal may hide a write that a lagging node has yet to show
 			p.Store.NoteLate(e.Action.Model.ID, e.Action.Cause)
 		}
 	}
