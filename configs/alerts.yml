@@ -47,15 +47,15 @@ groups:
 
       # The window covers the moments in which a check between runs makes a killed run look alive.
       - alert: KylinAutopilotRunFailing
-        expr: max_over_time(kylin_autopilot_attention{kind=~"run_failed|run_killed|run_overdue"}[5m]) > 0
+        expr: max_over_time(kylin_autopilot_attention{kind=~"run_failed|run_killed|run_overdue|check_failing"}[5m]) > 0
         for: 30m
         labels: {severity: warning}
         annotations:
-          summary: "The agent's last run went wrong: {{ $labels.kind }}."
+          summary: "The agent's runs or checks fail: {{ $labels.kind }}."
           action: See `kylin-autopilot status`.
 
       - alert: KylinAutopilotNeedsPerson
-        expr: kylin_autopilot_attention{kind!~"login_refused|stale_online|run_.*"} > 0
+        expr: kylin_autopilot_attention{kind!~"login_refused|stale_online|check_failing|run_.*"} > 0
         for: 1h
         labels: {severity: info}
         annotations:

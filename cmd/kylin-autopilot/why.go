@@ -2,6 +2,7 @@ package main
 
 import (
 	"io"
+	"strings"
 
 	"github.com/spf13/cobra"
 )
@@ -34,7 +35,7 @@ Only a query id needs Kylin. Give - to read SQL from standard input. It changes 
 				if err != nil {
 					return err
 				}
-				about = string(text)
+				about = strings.TrimPrefix(string(text), "\uFEFF") // as Windows saves a file
 			}
 			answer, err := a.Why(cmd.Context(), app.project, about)
 			if err != nil {

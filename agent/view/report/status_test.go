@@ -49,6 +49,7 @@ func TestAttention(t *testing.T) {
 		{"refused", func(f *fixture) {
 			f.must(statedir.Dir(f.settings.State.Dir).NoteRefusal(string(f.settings.Connection.Authorization)))
 		}, []Kind{LoginRefused}},
+		{"Kylin is down", func(f *fixture) { f.must(statedir.Dir(f.settings.State.Dir).NoteHealth(os.ErrDeadlineExceeded, now)) }, []Kind{CheckFailing}},
 		{"another password was refused", func(f *fixture) { f.must(statedir.Dir(f.settings.State.Dir).NoteRefusal("old")) }, nil},
 		{"stale and online", func(f *fixture) { f.save(ownModel("M", old)) }, []Kind{StaleOnline}},
 		{"stale and offline", func(f *fixture) { f.save(ownModel("M", func(r *state.ModelRecord) { old(r); r.Online = false })) }, nil},
