@@ -53,7 +53,7 @@ type promises struct {
 	loadedAt   time.Time
 	forgotAt   time.Time
 	orphans    []string // the models that were offline then
-	unfollowed bool     // the ledger is lost, and no run has begun a new one
+	unfollowed bool     // some data has no fingerprint, as after the loss of the ledger, until the next run
 }
 
 func (s *site) hinder() (release func()) {

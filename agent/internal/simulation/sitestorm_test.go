@@ -135,7 +135,7 @@ func (s *site) comeToRest() {
 		s.clearFailedJobs()
 		s.liveADay(false)
 		unrest := s.unrest(began)
-		if unrest == "" && len(s.coming) == 0 {
+		if unrest == "" && len(s.coming) == 0 && s.loadedAt.Before(began) {
 			return
 		}
 		if s.note("not at rest: %s", unrest); time.Since(calm) > sitePatience {

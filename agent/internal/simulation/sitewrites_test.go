@@ -41,12 +41,15 @@ func agents(j kylintest.Job) bool { return strings.Contains(j.Tag, state.TagPref
 
 // loadDuring changes the source while a job reads it.
 func (s *site) loadDuring(p *kylintest.Project, j kylintest.Job) {
-	odds := 0.12
-	if j.Kind == "INDEX_MERGE" {
-		odds = 0.6
+	var odds float64
+	switch {
+	case j.Kind == "INDEX_MERGE" && s.tally["job: "+j.Kind] <= 2: // they are rare, so this goes on after the storm
+		odds = 0.7
+	case s.stormy:
+		odds = 0.12
 	}
 	for _, f := range s.facts {
-		if s.stormy && f.project == p && f.name == j.Tables[0].Name && s.chance(odds) {
+		if f.project == p && f.name == j.Tables[0].Name && s.chance(odds) {
 			s.after(s.between(0, 20*time.Second), oneOf(s, func() { s.changeSource(f) }, func() { s.changeSource(f) }, s.beginSpell))
 		}
 	}
@@ -59,6 +62,7 @@ func (s *site) checkSiteJob(p *kylintest.Project, j kylintest.Job) {
 	if j.ReadsSource && j.SourceBytes > maxSourceSize*1.1 { // it can only be estimated
 		s.violate(costIsBounded, "a job on %s reads %d bytes", j.Model, j.SourceBytes)
 	}
+	s.unfollowed = s.unfollowed || s.blindTable == j.Tables[0].Name // it has no fingerprint, and the next run refreshes it
 	s.checkOrders("a job", j.Model, j.Created)
 	for _, project := range s.projects {
 		for _, other := range project.Jobs() {

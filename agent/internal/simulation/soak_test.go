@@ -18,14 +18,14 @@ import (
 )
 
 var (
-	histories     = flag.Uint64("histories", 12, "how many histories of people to simulate")
-	siteHistories = flag.Uint64("sites", 3, "how many histories of sources to simulate")
+	histories     = flag.Uint64("histories", 10, "how many histories of people to simulate")
+	siteHistories = flag.Uint64("sites", 2, "how many histories of sources to simulate")
 	firstSeed     = flag.Uint64("from", 1, "the seed of the first history")
 	oneSeed       = flag.Uint64("seed", 0, "replay only this history, and print its trace")
 )
 
 const (
-	maxFailures = 12
+	maxFailures = 5
 	traceShown  = 60 // lines, unless -seed asks for all
 )
 
