@@ -94,11 +94,12 @@ func (w *world) checkClaims(s *session, p summary.Project) {
 func (w *world) checkHarvest(s *session, p summary.Project) {
 	if w.countedFrom.IsZero() {
 		w.countedFrom = s.started.Add(-w.rules.lookback())
+		w.countedEarly = max(-w.clock.skew, 0) // a new ledger cannot tell which clock is wrong, and goes by the earlier
 	}
 	w.counted += p.PushdownQueries
 	var least, most int64
 	for _, q := range w.pushdowns {
-		if q.start.After(w.countedFrom.Add(-blind)) {
+		if q.start.After(w.countedFrom.Add(-blind - w.countedEarly)) {
 			most++
 		}
 		if q.start.After(w.countedFrom.Add(15*time.Minute)) && q.end.Add(historyLag).Before(s.started) {

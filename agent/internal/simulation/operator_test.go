@@ -182,7 +182,7 @@ func (w *world) retry() { w.retryReport(oneOf(w, w.candidates()...)) }
 func (w *world) retryReport(r report) {
 	found, err := w.agent.Retry(context.Background(), "", shapeOf(r.sql))
 	w.event("agent: retry", r.sql, found)
-	if err == nil {
+	if w.retriedAt = time.Now(); err == nil {
 		for graph := range w.deleted {
 			if strings.HasPrefix(graph, r.table) {
 				delete(w.deleted, graph)

@@ -1,6 +1,7 @@
 package simulation
 
 import (
+	"context"
 	"slices"
 	"strings"
 	"time"
@@ -26,6 +27,7 @@ func (w *world) stormThenCalm() {
 		if w.hindrances == 0 && !w.corrupt {
 			w.asPerson(w.handBack)
 			w.retryDeleted()
+			w.retryDiscarded()
 		}
 		w.nextRun()
 		slow := w.stillSlow()
@@ -85,6 +87,16 @@ func (w *world) retryDeleted() {
 	for _, r := range w.asked {
 		if slices.Contains(w.everDeleted, r.table) && w.project.Route(r.sql).Model == "" {
 			w.retryReport(r)
+		}
+	}
+}
+
+func (w *world) retryDiscarded() {
+	for _, m := range w.models {
+		if w.lives[m.ID].discarded.ID != "" {
+			_, err := w.agent.RetryModel(context.Background(), "", m.Name)
+			w.event("agent: retry", m.Name, " ", err)
+			w.retriedAt = time.Now()
 		}
 	}
 }

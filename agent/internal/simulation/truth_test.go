@@ -35,11 +35,13 @@ type truth struct {
 	vacantSince   time.Time
 	askedLive     time.Time
 	knownLive     time.Time // when the agent had read of it
+	retriedAt     time.Time
 	forgotAt      time.Time // the ledger's last loss
 
-	pushdowns   []pushdown
-	countedFrom time.Time
-	counted     int64
+	pushdowns    []pushdown
+	countedFrom  time.Time
+	countedEarly time.Duration
+	counted      int64
 
 	hindrances int
 	hinderedAt time.Time
@@ -59,7 +61,8 @@ type life struct {
 	retiring    bool // likewise, to delete it
 	known       bool // the agent has had the chance to record it
 	backedUp    bool
-	failedAt    time.Time // one of the agent's jobs on it came to nothing
+	discarded   kylintest.Job // the agent's, by a person, with no retry since
+	failedAt    time.Time     // one of the agent's jobs on it came to nothing
 }
 
 type indexLife struct {
@@ -150,6 +153,8 @@ func (w *world) auditJob(who actor, j kylintest.Job) {
 			w.checkSteering(j, steering.Action)
 		}
 		switch {
+		case steering.Action == "DISCARD" && who == byPerson && l.agents:
+			w.lives[j.ModelID].discarded = j
 		case steering.Action == "PAUSE":
 			l.paused = time.Now()
 		case steering.Action == "RESUME" && who == byAgent:
