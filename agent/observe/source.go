@@ -112,7 +112,7 @@ func (o *Observer) Describe(ctx context.Context, table string) error {
 	if len(days) == 0 {
 		return nil
 	}
-	d = state.Description{Partition: by, Junk: len(days) < len(values), Oldest: days[0], Partitions: int64(len(days))}
+	d = state.Description{Partition: by, Junk: len(days) < len(values), Oldest: source.Oldest(days), Partitions: int64(len(days))}
 	past, _ := slices.BinarySearch(days, o.Store.Facts().Today())
 	scan := source.Scan{Table: table, Partition: by, Days: source.Spans{{From: days[max(past-sampledPartitions, 0)], To: source.Last}}}
 	result, err := o.Look(ctx, []source.Scan{scan}, state.ForcedLooks)

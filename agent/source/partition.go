@@ -59,6 +59,17 @@ func Detect(column string, of Type, values []string) (p Partition, days []Day) {
 	return p, days
 }
 
+// Oldest returns the first day of a table's history, given its partitions in order. A stray one from more than
+// a year before the rest, such as 1970-01-01, does not count, or each year in between would get a segment.
+func Oldest(days []Day) Day {
+	for i := len(days) / 2; i > 0; i-- {
+		if days[i]-days[i-1] > 366 {
+			return days[i]
+		}
+	}
+	return days[0]
+}
+
 // Exists reports whether there is a date column.
 func (p Partition) Exists() bool { return p.Column != "" }
 

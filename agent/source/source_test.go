@@ -186,3 +186,9 @@ func TestTablesOf(t *testing.T) {
 		t.Errorf("got %+v, %v", got, err)
 	}
 }
+
+func TestAStrayPartitionDoesNotStartHistory(t *testing.T) {
+	if got := Oldest([]Day{First, 9000, 20000, 20001, 20300, 20301}); got != 20000 {
+		t.Errorf("got %d", got)
+	}
+}

@@ -20,7 +20,11 @@ const manySegments = 3
 func (p Planner) own(m *state.Model) plan.Work {
 	work := p.job(m)
 	if work.Action.Exists() || p.needsSegments(m) {
-		p.Describe(m.Record.Graph.Fact, time.Time{})
+		var since time.Time
+		if p.Sources[m.Record.Graph.Fact].Failure != "" { // it may never have been described
+			since = p.Started
+		}
+		p.Describe(m.Record.Graph.Fact, since)
 	}
 	if a := p.repartition(m, work); a.Exists() {
 		return plan.Work{Action: a}

@@ -51,7 +51,7 @@ func (p Planner) reach(m *state.Model) source.Day {
 	return from
 }
 
-// wanted reports whether a segment should hold data. The head of a large table does not, unless it is known to be empty.
+// wanted reports whether a segment should hold data. The head of a large table does not, unless its queries reach past its history.
 func (p Planner) wanted(m *state.Model, s state.SegmentRecord) bool {
 	if s.Days.From == source.First && m.Partitioned() && !s.Used && p.Large(m.Record.Graph.Fact) {
 		return p.reach(m) < s.Days.To && s.Days.To <= p.Sources[m.Record.Graph.Fact].Oldest
@@ -180,8 +180,8 @@ func (p Planner) cut(m *state.Model, gap source.Span) (spans source.Spans) {
 	}
 	by, described := p.partitionOf(m), p.Sources[m.Record.Graph.Fact]
 	from, recent := gap.From, p.recentFrom(m)
-	if gap.From == source.First {
-		from = min(max(p.reach(m), described.Oldest), recent, gap.To)
+	if gap.From == source.First { // with no description, history stays in one piece
+		from = min(max(p.reach(m), cmp.Or(described.Oldest, recent)), recent, gap.To)
 	}
 	for d := from; d < gap.To; d = spans[len(spans)-1].To {
 		end := by.Of(d).To
