@@ -57,7 +57,7 @@ func (a account) accelerated(want int) {
 }
 
 func (w *walk) check() {
-	for _, c := range must(w.agent().Check(w.ctx, "")) {
+	for _, c := range must(w.agent(func(s *config.Settings) { s.Models.Exclude = nil }).Check(w.ctx, "")) {
 		w.logf("%s %s: %s", c.Grade, c.What, c.Detail)
 		expect(c.Grade == agent.OK || c.What == "schedule" || c.What == "clock", "check finds fault with %s", c.What)
 	}
