@@ -101,7 +101,7 @@ func (w *walk) quietRun() {
 }
 
 func (w *walk) extend() {
-	w.byHand(http.MethodPost, "models/model_optimization", map[string]any{"sqls": []string{w.sql.recommended}, "accept_recommendation": false})
+	w.byHand(http.MethodPost, "models/model_optimization", map[string]any{"sqls": []string{w.sql.recommended}, "accept_recommendation": false}, nil)
 	w.ask(w.sql.wider, w.sql.wider, w.sql.detail, w.sql.detail, w.sql.detail)
 	reused := must(w.api.Preview(w.ctx, []string{w.sql.wider, w.sql.detail})).Reused
 	expect(len(reused) == 2, "want both models reused, got %+v", reused)

@@ -72,7 +72,7 @@ func (w *walk) oneIndex() {
 	}
 	id := must(build())
 
-	w.byHand(http.MethodPut, "jobs/status", map[string]any{"action": "PAUSE", "job_ids": []string{id}})
+	w.byHand(http.MethodPut, "jobs/status", map[string]any{"action": "PAUSE", "job_ids": []string{id}}, nil)
 	w.awaitJob(id, kylinapi.JobPaused)
 	_, err := build()
 	expect(kylinapi.Refused(err), "a paused job does not hold its segment: %v", err)

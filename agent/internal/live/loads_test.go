@@ -67,7 +67,7 @@ func (l loads) create(days ...source.Day) {
 		}
 	})
 	if l.scene == nil {
-		l.byHand(http.MethodPost, "tables", map[string]any{"tables": []string{sales, shops}, "data_source_type": 9, "need_sampling": false})
+		l.byHand(http.MethodPost, "tables", map[string]any{"tables": []string{sales, shops}, "data_source_type": 9, "need_sampling": false}, nil)
 	}
 }
 

@@ -2,7 +2,6 @@ package live
 
 import (
 	"context"
-	"encoding/base64"
 	"errors"
 	"fmt"
 	"strings"
@@ -23,7 +22,7 @@ type scratch struct {
 }
 
 func (t target) authorization() string {
-	return "Basic " + base64.StdEncoding.EncodeToString([]byte(t.user+":"+t.password))
+	return kylinapi.BasicAuth(t.user, t.password)
 }
 
 // claim refuses a project in which the agent could touch anything that the suite did not make. It only reads.

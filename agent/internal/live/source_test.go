@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"net/http"
 	"slices"
-	"strings"
 	"testing"
 	"time"
 
@@ -79,7 +78,11 @@ func (f *following) segmentOf(day source.Day) kylinapi.Segment {
 
 // cached asks as a person does. The client's own queries go past the cache.
 func (f *following) cached() bool {
-	return strings.Contains(f.byHand(http.MethodPost, "query", map[string]any{"sql": workload.Marker + heavy}), `"storageCacheUsed":true`)
+	var reply struct {
+		Cached bool `json:"storageCacheUsed"`
+	}
+	f.byHand(http.MethodPost, "query", map[string]any{"sql": workload.Marker + heavy}, &reply)
+	return reply.Cached
 }
 
 func (f *following) fillCache() {

@@ -1,17 +1,11 @@
 package live
 
 import (
-	"bytes"
-	"cmp"
 	"context"
-	"encoding/json"
 	"fmt"
-	"io"
-	"net/http"
 	"os"
 	"os/signal"
 	"slices"
-	"strings"
 	"syscall"
 	"testing"
 	"time"
@@ -204,15 +198,8 @@ func (w *walk) ask(sqls ...string) {
 	w.await("history", func() bool { return asked() >= want })
 }
 
-// byHand does what only a person does, and the client has no call for. It returns the reply.
-func (w *walk) byHand(method, path string, body map[string]any) string {
+// byHand does what only a person does, and the client has no method for. It decodes the reply into data, unless that is nil.
+func (w *walk) byHand(method, path string, body map[string]any, data any) {
 	body["project"] = w.project
-	request := must(http.NewRequestWithContext(w.ctx, method, w.url+"/kylin/api/"+path, bytes.NewReader(must(json.Marshal(body)))))
-	request.Header = http.Header{"Accept": {"application/vnd.apache.kylin-v4-public+json"}, "Content-Type": {"application/json"}, "Authorization": {w.authorization()}}
-	reply, err := cmp.Or(w.transport, http.DefaultTransport).RoundTrip(request)
-	do(err)
-	defer reply.Body.Close()
-	text := string(must(io.ReadAll(reply.Body)))
-	expect(strings.Contains(text, `"code":"000"`), "%s %s: %.300s", method, path, text)
-	return text
+	do(w.client.Call(w.ctx, kylinapi.Request{Method: method, Path: path, Public: true, Body: body}, data))
 }
