@@ -133,7 +133,9 @@ func (w *world) checkStoodDown(m kylintest.Model) {
 func (w *world) checkRefreshed(s *session, m kylintest.Model) {
 	l, r := w.lives[m.ID], w.rules
 	data, loaded := newestData(m)
-	if l.own && loaded && m.Online && w.outdated(m, data, s.started) {
+	// Data with no fingerprint waits for its refresh, and a person's job can be in the way of that.
+	blocked := w.hasJob(m.ID) && latest(w.forgotAt, l.meddled).After(data.Created.Add(-blind))
+	if l.own && loaded && m.Online && !blocked && w.outdated(m, data, s.started) {
 		w.violate(answersStayRight, "after a run, %s answers with data from before a load", m.Name)
 	}
 	kept := l.own || r.refresh.match(m.Name) && !r.exclude.match(m.Name) && m.PartitionColumn == ""

@@ -64,6 +64,7 @@ func (w *world) meddle(modelID string) {
 func (w *world) setBroken(m kylintest.Model, broken bool) {
 	w.event(map[bool]string{true: "model breaks", false: "model is mended"}[broken], m.Name)
 	w.lives[m.ID].touched = time.Now()
+	w.retriedAt = time.Now() // Kylin discards a broken model's jobs too, so a person's discard cannot be told
 	w.tried("", w.project.SetBroken(m.ID, broken))
 	if w.stir(); w.session != nil {
 		w.session.tookAway = true
