@@ -67,7 +67,7 @@ func (s *site) changeAccount() {
 	for _, p := range s.projects {
 		p.Grant(s.user, kylintest.Admin)
 	}
-	s.refusals = 2 // a refusal of credentials that have never worked is final
+	s.refusals, s.spell = 2, spell{} // a refusal of credentials that have never worked is final
 }
 
 func (s *site) loseLedger() {

@@ -173,19 +173,20 @@ func (s *site) check() {
 		s.follow(p)
 		for _, d := range p.Differences() {
 			if !strings.HasPrefix(d.Model, blogPrefix) {
-				s.checkDifference(d)
+				s.checkDifference(p, d)
 			}
 		}
 	}
 }
 
-func (s *site) checkDifference(d kylintest.Difference) {
+func (s *site) checkDifference(p *kylintest.Project, d kylintest.Difference) {
 	c := s.cause(d)
 	what := fmt.Sprintf("%s answers without the change to %s %s at %s", d.Model, d.Table, d.Partition, stamp(d.Since))
 	junk := slices.ContainsFunc(s.facts, func(f *fact) bool { return f.name == d.Table && f.junk == d.Partition })
 	switch now := time.Now(); {
 	case d.Missing && !junk && (s.meddled.IsZero() || s.couldAct()):
 		s.violate(answersStayRight, "%s answers, and lacks the rows of %s %s", d.Model, d.Table, d.Partition)
+	case d.Missing && !holdsData(p, d.Model): // it sends every query to pushdown
 	case c.notice == inAdvance && s.stormless():
 		s.violate(answersStayRight, "%s, an open day of a live table", what)
 	case !c.due.IsZero() && !now.Before(c.due) && s.couldLook():
@@ -193,6 +194,12 @@ func (s *site) checkDifference(d kylintest.Difference) {
 	case now.After(c.expiry()) && s.couldAct() && now.Sub(s.wokeAt) > watchEvery+grace:
 		s.violate(answersStayRight, "%s, past stale_after", what)
 	}
+}
+
+func holdsData(p *kylintest.Project, model string) bool {
+	m, _ := p.Model(model)
+	_, loaded := newestData(m)
+	return loaded
 }
 
 // checkAnswers looks for wrong rows that no change to the source explains.
