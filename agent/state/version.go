@@ -153,10 +153,10 @@ func (p *Project) Behind(m *Model, segments []kylinapi.Segment) bool {
 		!slices.ContainsFunc(segments, func(s kylinapi.Segment) bool { return s.LastBuild >= m.LastBuild })
 }
 
-// ForgetVersions forgets those of the models that are gone.
+// ForgetVersions forgets those of the models that are gone, and of the jobs that no node can list any more.
 func (p *Project) ForgetVersions() {
-	for key := range p.Versions.all() {
-		if id, _, _ := strings.Cut(key, "/"); p.find(id) == nil {
+	for key, v := range p.Versions.all() {
+		if id, _, _ := strings.Cut(key, "/"); p.find(id) == nil && p.Now().Sub(v.Replaced[0]).Abs() >= Lag {
 			p.Versions.Delete(key)
 		}
 	}

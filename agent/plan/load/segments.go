@@ -87,8 +87,9 @@ func (p Planner) joinedSize(m *state.Model) (size int64) {
 // takes the place of a load that is due anyway, or ends a cause that keeps the model offline.
 func (p Planner) repartition(m *state.Model, next plan.Work) state.Action {
 	r, unfit := m.Record, p.Unfit(m)
-	reloads := !m.Partitioned() && (next.Action.Kind == state.Refresh || next.Action.Exists() && !r.HasData() || next.Hold.Reason == reason.TooLarge)
-	if p.Task != state.Run || len(r.Indexes) == 0 || !reloads && !unfit.Exists() || r.Failures > 0 && !unfit.Exists() {
+	stuck := !m.Partitioned() && next.Hold.Reason == reason.TooLarge // no job will come that could end its failures, or ask the probes
+	reloads := stuck || !m.Partitioned() && (next.Action.Kind == state.Refresh || next.Action.Exists() && !r.HasData())
+	if p.Task != state.Run || len(r.Indexes) == 0 || !reloads && !unfit.Exists() || r.Failures > 0 && !unfit.Exists() && !stuck {
 		return state.Action{}
 	}
 	a := state.Action{Kind: state.Partition, Model: m.Ref(), NewWork: true}
@@ -98,7 +99,8 @@ func (p Planner) repartition(m *state.Model, next plan.Work) state.Action {
 	described := p.Describe(r.Graph.Fact, p.Started)
 	by, obstacle := p.Partition(r.Graph.Fact, m.StorageType)
 	switch {
-	case len(p.Probes) > 0 && unfit.Exists() && (unfit == obstacle || !unfit.Reason.NeedsPerson()) && (m.Partitioned() || described.Partition.Exists()):
+	case len(p.Probes) > 0 && stuck && (described.Failure != "" || described.Described.IsZero()),
+		len(p.Probes) > 0 && unfit.Exists() && (unfit == obstacle || !unfit.Reason.NeedsPerson()) && (m.Partitioned() || described.Partition.Exists()):
 		return a // the probes decide
 	case described.Failure != "", by.Exists() == m.Partitioned():
 		return state.Action{}

@@ -145,7 +145,11 @@ func Before(a state.Action) Rule {
 			return p.scan(m, files, nil, false)
 		}
 		read := daysOf(m, func(s state.SegmentRecord) bool { return loads(s) && !(a.Kind == state.Build && p.justRead(m, s)) })
-		return append(p.split(m, m.Record.Watch.Fact, read, true), p.scan(m, slices.DeleteFunc(files, read.Contains), nil, false)...)
+		tasks := p.split(m, m.Record.Watch.Fact, read, true)
+		if len(tasks) > 0 { // before its first build, a model has never been watched
+			tasks[0].Strays = tasks[0].Partition.Exists()
+		}
+		return append(tasks, p.scan(m, slices.DeleteFunc(files, read.Contains), nil, false)...)
 	})
 }
 
