@@ -122,7 +122,7 @@ func (p *Project) NoteDiscarded(id string, cause Cause) {
 
 // NoteEnded records that a job is over, whatever a later list says.
 func (p *Project) NoteEnded(id string) {
-	p.Versions.Put(id, Version{})
+	p.Versions.Put(id, Version{Replaced: map[uint64]time.Time{0: p.Now()}})
 	p.SeeJobs(p.jobs)
 }
 

@@ -2,9 +2,9 @@ package step
 
 import (
 	"context"
-	"time"
 
 	"github.com/kylin-autopilot/kylin-autopilot/agent/fault"
+	"github.com/kylin-autopilot/kylin-autopilot/agent/ledger"
 	"github.com/kylin-autopilot/kylin-autopilot/agent/state"
 	"github.com/kylin-autopilot/kylin-autopilot/kylinapi"
 )
@@ -13,18 +13,10 @@ import (
 type Cluster struct {
 	projects []string
 	turn     chan struct{} // held from counting the jobs until one has been submitted
-	last     *submission   // belongs to whoever has the turn
-}
-
-type submission struct {
-	project string
-	at      time.Time
 }
 
 // NewCluster returns the cluster on which these projects build.
-func NewCluster(projects []string) Cluster {
-	return Cluster{projects, make(chan struct{}, 1), new(submission)}
-}
+func NewCluster(projects []string) Cluster { return Cluster{projects, make(chan struct{}, 1)} }
 
 // clusterFull reports whether all projects together have max_concurrent_total jobs.
 func (j Jobs) clusterFull(ctx context.Context) (bool, error) {
@@ -47,17 +39,23 @@ func (j Jobs) inTurn(ctx context.Context, submit func(context.Context) (bool, er
 	default:
 		return false, nil
 	}
-	if last := j.Cluster.last; last.project != j.Store.Name && j.Store.Now().Sub(last.at).Abs() < state.Lag { // a node may not list that job yet
-		return false, nil
-	}
-	if full, err := j.clusterFull(ctx); full || err != nil {
+	if full, err := j.clusterFull(ctx); full || err != nil || j.justSubmitted() {
 		return false, err
 	}
-	acted, err := submit(ctx)
-	if acted && len(j.Store.Facts().OwnJobs) > 0 {
-		*j.Cluster.last = submission{j.Store.Name, j.Store.Now()}
+	return submit(ctx)
+}
+
+// justSubmitted reports whether another project has a job so new that a node may not list it yet.
+func (j Jobs) justSubmitted() bool {
+	for _, name := range j.Cluster.projects {
+		jobs, _ := ledger.Jobs.All(j.Store.Ledger.Project(name)) // a ledger that fails stops the submission too
+		for _, job := range jobs {
+			if !j.Store.OwnJobs.Has(job.ID) && j.Store.Now().Sub(job.Submitted).Abs() < state.Lag {
+				return true
+			}
+		}
 	}
-	return acted, err
+	return false
 }
 
 // learnJobCosts starts the estimates from the jobs that Kylin remembers. From then on, the agent's own jobs keep them up to date.
