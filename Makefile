@@ -1,6 +1,6 @@
 # Every target needs only Go and make, unless its line in `make help` says otherwise.
 
-VERSION ?= 0.1.0
+VERSION ?= 0.2.0
 PREFIX  ?= /usr/local
 ARCHES  ?= amd64 arm64
 

@@ -59,7 +59,7 @@ func (p *project) round(ctx context.Context, watchNow bool) error {
 }
 
 func (p *project) rebuild(ctx context.Context, only step.Scope) error {
-	if err := cmp.Or(p.executor.Settle(ctx, execute.Any), p.jobs.Follow.Run(ctx)); err != nil {
+	if err := cmp.Or(p.executor.Settle(ctx, execute.Any), p.jobs.Run(ctx)); err != nil {
 		return err
 	}
 	if p.store.Server().Role == "" { // the settings have never been read

@@ -203,7 +203,7 @@ func (o *Observer) findLacking(ctx context.Context, m *state.Model, d details) e
 	for n, segment := range short {
 		for i, x := range d.indexes {
 			if x.Built && !has[n][x.ID] {
-				d.indexes[i].Lacking = append(x.Lacking, segment.ID)
+				d.indexes[i].Lacking = append(d.indexes[i].Lacking, segment.ID)
 			}
 		}
 	}

@@ -88,7 +88,7 @@ func (p *Planner) Unpruned(fact string) bool {
 func (p *Planner) unsafeSegments(fact string, by source.Partition, storageType int, unpruned bool) state.Cause {
 	s := p.Sources[fact]
 	for spelling := range s.Use.Spellings[by.Column] {
-		if !by.Takes(spelling) && !(unpruned && by.Type == source.Date) {
+		if !by.Takes(spelling) && (!unpruned || by.Type != source.Date) {
 			return state.Because(reason.TimeOfDayFilter, fmt.Sprintf("a query compares %s.%s with a value that is not written as %s", fact, by.Column, by.Format))
 		}
 	}

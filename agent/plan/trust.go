@@ -47,7 +47,8 @@ func (p *Planner) RefuseAddition(m *state.Model, add Addition, scanned int64) st
 	if cause := p.ExcludedTable(state.TablesOf(m.Model)); cause.Exists() {
 		return cause
 	}
-	if size := max(m.Source, scanned); add.NewColumns && !(m.Own() && m.Partitioned()) && size > p.Settings.Pushdown.MaxSourceSize {
+	inPieces := m.Own() && m.Partitioned() // each job reads only as much as it may
+	if size := max(m.Source, scanned); add.NewColumns && !inPieces && size > p.Settings.Pushdown.MaxSourceSize {
 		return state.Because(reason.TooLarge, fmt.Sprintf("a new column would make %s read at least %s again", m.Name, human.Size(size)))
 	}
 	switch {

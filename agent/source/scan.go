@@ -107,18 +107,17 @@ func (s Scan) sql(n, keys int) string {
 	if len(hashed) > 0 {
 		content = "xxhash64(" + strings.Join(hashed, ", ") + ")"
 	}
-	outer := fmt.Sprintf("SELECT %d AS N, CAST(P AS STRING) AS P, COUNT(*) AS R, SUM(CAST(xxhash64(F) AS DECIMAL(38,0))) AS F, "+
-		"SUM(CAST(L AS DECIMAL(38,0))) AS L, SUM(CAST(H AS DECIMAL(38,0))) AS H", n)
-	inner := fmt.Sprintf("SELECT %s AS P, %s, %s AS H", partition, files, content)
+	outer := []string{fmt.Sprintf("SELECT %d AS N, CAST(P AS STRING) AS P, COUNT(*) AS R, SUM(CAST(xxhash64(F) AS DECIMAL(38,0))) AS F, "+
+		"SUM(CAST(L AS DECIMAL(38,0))) AS L, SUM(CAST(H AS DECIMAL(38,0))) AS H", n)}
+	inner := []string{fmt.Sprintf("SELECT %s AS P, %s, %s AS H", partition, files, content)}
 	for i := range keys {
+		highest := "NULL"
 		if i < len(s.Keys) {
-			outer += fmt.Sprintf(", CAST(MAX(K%d) AS STRING) AS K%[1]d", i)
-			inner += fmt.Sprintf(", %s AS K%d", sqlshape.Quote(s.Keys[i]), i)
-		} else {
-			outer += fmt.Sprintf(", CAST(NULL AS STRING) AS K%d", i)
+			highest, inner = fmt.Sprintf("MAX(K%d)", i), append(inner, fmt.Sprintf("%s AS K%d", sqlshape.Quote(s.Keys[i]), i))
 		}
+		outer = append(outer, fmt.Sprintf("CAST(%s AS STRING) AS K%d", highest, i))
 	}
-	return fmt.Sprintf("%s FROM (%s FROM %s%s) T GROUP BY P", outer, inner, sqlshape.Quote(s.Table), s.where())
+	return fmt.Sprintf("%s FROM (%s FROM %s%s) T GROUP BY P", strings.Join(outer, ", "), strings.Join(inner, ", "), sqlshape.Quote(s.Table), s.where())
 }
 
 func (s Scan) where() string {

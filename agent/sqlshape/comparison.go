@@ -120,14 +120,14 @@ func (q *lexed) startsColumn(i int) bool {
 	return true
 }
 
-// firstColumn returns the first column that s mentions outside subqueries.
-func (q *lexed) firstColumn(s span) (column span, found bool) {
+// hasColumn reports whether s mentions a column outside subqueries.
+func (q *lexed) hasColumn(s span) bool {
 	for i := range q.own(s) {
 		if q.startsColumn(i) {
-			return q.pathAt(i), true
+			return true
 		}
 	}
-	return span{}, false
+	return false
 }
 
 // asColumn returns the column if s is nothing else.

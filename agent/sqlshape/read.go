@@ -75,12 +75,10 @@ func (r *reader) join(b *block, j joined) Join {
 			continue
 		}
 		c := r.comparisonAt(i)
-		_, leftHasColumn := r.firstColumn(c.left)
-		_, rightHasColumn := r.firstColumn(c.right)
 		left, leftIsPlain := r.asColumn(c.left)
 		right, rightIsPlain := r.asColumn(c.right)
 		switch {
-		case !leftHasColumn || !rightHasColumn: // a filter
+		case !r.hasColumn(c.left) || !r.hasColumn(c.right): // a filter
 		case !leftIsPlain || !rightIsPlain:
 			result.OnExpression = true
 		case c.operator == equal:

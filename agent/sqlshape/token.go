@@ -90,7 +90,6 @@ const (
 
 func (k kind) isName() bool       { return k <= clockFunction }
 func (k kind) isOperand() bool    { return k <= closing }
-func (k kind) isSign() bool       { return k == plus || k == minus }
 func (k kind) isComparison() bool { return k >= equal && k <= like }
 func (k kind) endsOperand() bool  { return k >= equal }
 func (k kind) endsClause() bool   { return k >= joinType }

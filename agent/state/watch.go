@@ -143,7 +143,8 @@ func (p *Project) countRebuilds(r, before *ModelRecord, n int) {
 			continue
 		}
 		rebuilds := slices.DeleteFunc(slices.Clone(s.Rebuilds), func(b Rebuild) bool { return now.Sub(b.At) >= 24*time.Hour || b.Table != table.Name })
-		r.Segments[i].Rebuilds = append(rebuilds[max(len(rebuilds)+1-rebuildsOfLive, 0):], Rebuild{now, table.Name})
+		rebuilds = append(rebuilds, Rebuild{now, table.Name})
+		r.Segments[i].Rebuilds = rebuilds[max(len(rebuilds)-rebuildsOfLive, 0):]
 		if len(r.Segments[i].Rebuilds) == rebuildsOfLive {
 			p.editSource(table.Name, func(s *Source) { s.Busy = now })
 		}

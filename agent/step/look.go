@@ -87,7 +87,7 @@ func (s Override) Run(ctx context.Context) (err error) {
 	planner := plan.Planner{Facts: s.Store.Facts()}
 	for _, m := range planner.Readable() {
 		if m.Own() && m.Online() && m.Partitioned() && m.Record.Unpruned != planner.Unpruned(m.Record.Graph.Fact) {
-			_, failure := s.configure(ctx, s.Executor, m)
+			failure := s.configure(ctx, s.Executor, m)
 			err = errors.Join(err, failure)
 		}
 	}

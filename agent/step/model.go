@@ -172,7 +172,7 @@ func (s *Model) save(ctx context.Context, b design.Batch, preview time.Duration)
 	}
 	if m := planner.Model(done.Model.ID); m != nil && done.Kind == state.Create {
 		s.created++
-		_, err := s.configure(ctx, s.Executor, m) // also done before each build, but a person may build the model first
+		err := s.configure(ctx, s.Executor, m) // also done before each build, but a person may build the model first
 		s.Report.Fail(err)
 	}
 	if done.Seed && !s.DryRun {
@@ -181,18 +181,18 @@ func (s *Model) save(ctx context.Context, b design.Batch, preview time.Duration)
 	return s.Store.SetVerdict(b.Shapes, planner.Awaits(done.Model))
 }
 
-// configure gives one of the agent's models its mark and its settings. It reports whether that took a write.
-func (b Base) configure(ctx context.Context, e execute.Executor, m *state.Model) (wrote bool, err error) {
+// configure gives one of the agent's models its mark and its settings.
+func (b Base) configure(ctx context.Context, e execute.Executor, m *state.Model) error {
 	if !m.Own() {
-		return false, nil
+		return nil
 	}
 	if err := b.Kylin.Configs(ctx, m.Name); err != nil {
-		return false, fmt.Errorf("%s is not built: %w", m.Name, err)
+		return fmt.Errorf("%s is not built: %w", m.Name, err)
 	}
 	planner := plan.Planner{Facts: b.Store.Facts()}
 	m = planner.Model(m.ID)
 	if m == nil || !planner.Configuration(m).Exists() {
-		return false, nil
+		return nil
 	}
-	return true, execute.All(ctx, e, planner.Configuration(m))
+	return execute.All(ctx, e, planner.Configuration(m))
 }

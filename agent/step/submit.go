@@ -71,7 +71,7 @@ func (s *Build) takeSteps(ctx context.Context, id string, onlyMend bool) error {
 		case slices.ContainsFunc(work.Probes, func(p plan.Probe) bool { return p.SQL == "" }):
 			_, err = s.answer(ctx, work.Probes)
 		case !configured:
-			_, err = s.configure(ctx, s.Executor, m)
+			err = s.configure(ctx, s.Executor, m)
 			configured = true
 		case tried.lookedAt != job && (a.Kind.IsJob() || a.Kind == state.BringOnline):
 			if err = cmp.Or(s.Guard.Follow(ctx, id), s.Guard.Look(ctx, look.Before(a))); err == nil {
