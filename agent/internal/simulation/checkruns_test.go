@@ -150,7 +150,7 @@ func (w *world) checkRefreshed(s *session, m kylintest.Model) {
 	age := s.started.Sub(data.Created)
 	loadedMeanwhile := w.growth(m.Fact, s.started) > 0
 	mayWait := r.minChange > 0 && (loadedMeanwhile || w.growth(m.Fact, data.ReadAt) < r.minChange+0.001) && age+r.period < r.staleAfter
-	if age > r.refreshAfter+blind && !mayWait && !(l.own && w.changedAt(m.Fact, data.ReadAt).After(s.started)) {
+	if age > r.refreshAfter+blind && !mayWait && (!l.own || !w.changedAt(m.Fact, data.ReadAt).After(s.started)) {
 		w.violate(answersStayRight, "%s is not refreshed, though its data is from %s", m.Name, stamp(data.Created))
 	}
 }
