@@ -141,7 +141,7 @@ func (s *site) ran(run summary.Run) {
 	}
 	s.ranAt = time.Now()
 	if began := s.ranAt.Add(run.Started.Sub(run.Ended)); s.undisturbedSince(began) {
-		s.unfollowed = false
+		s.unfollowed = s.unfollowed && !s.pausedAt.IsZero() // a paused run refreshes nothing
 		if s.meddled.Before(began) && s.loadedAt.Before(began) {
 			s.calmRun = began
 		}
