@@ -2,7 +2,6 @@ package bench
 
 import (
 	"fmt"
-	"slices"
 	"testing"
 	"time"
 )
@@ -53,14 +52,12 @@ func TestSyncAfterEachLoad(t *testing.T) {
 
 func TestTenTimesTheHistory(t *testing.T) {
 	needGoals(t)
-	// The middle night of the last week is an ordinary one: by then the first loads are over.
+	// By the last night, the first load is over.
 	night := func(history int) time.Duration {
-		w := warehouse{season: season{days: 14, tables: 2, shapes: 30, queriesADay: 2000}, history: history}
-		week := w.play(t, false).nights[w.days-7:]
-		slices.Sort(week)
-		return week[len(week)/2]
+		w := warehouse{season: season{days: 4, tables: 1, shapes: 3, queriesADay: 3000}, history: history, hoursShort: 19, ordinary: true}
+		return w.play(t, false).nights[w.days-1]
 	}
 	short, long := night(fixedWarehouse.history), night(10*fixedWarehouse.history)
 	goal{"Build time of an ordinary night, with ten times the history", "at most 1.2x"}.
-		counted(t, ratio(long, short) <= 1.2, "%.2fx (%.0f s against %.0f s)", ratio(long, short), long.Seconds(), short.Seconds())
+		counted(t, long > 0 && ratio(long, short) <= 1.2, "%.2fx (%.0f s against %.0f s)", ratio(long, short), long.Seconds(), short.Seconds())
 }

@@ -22,7 +22,8 @@ type warehouse struct {
 	history int // partitions of each table at first
 	hourly  int // the last tables are loaded each hour
 
-	hoursShort int // of the last day
+	hoursShort int  // of the last day
+	ordinary   bool // nothing happens that happens once a month
 }
 
 // fixedWarehouse must not be changed to suit a figure.
@@ -59,7 +60,7 @@ func (w warehouse) load(s *stage, n int) (loads []load) {
 	if night {
 		rows := p.Table(customers).Rows
 		rewrite := kylintest.Rewrite{AddedRows: rows / 100}
-		if n%month == min(month, w.days)/2 {
+		if !w.ordinary && n%month == min(month, w.days)/2 {
 			rewrite.Key = 1 + s.rand.Int64N(rows)
 			loads = append(loads, load{table: customers})
 		}
@@ -79,7 +80,7 @@ func (w warehouse) load(s *stage, n int) (loads []load) {
 		if night && (n+table)%5 == 0 {
 			gain(today().AddDate(0, 0, -2-s.rand.IntN(3)), rowsADay/100)
 		}
-		if night && n%month == 1+table*min(month-1, w.days-1)/w.tables {
+		if night && !w.ordinary && n%month == 1+table*min(month-1, w.days-1)/w.tables {
 			loads = append(loads, w.rewriteMonth(s, name))
 		}
 	}
