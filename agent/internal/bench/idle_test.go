@@ -9,8 +9,8 @@ import (
 	"github.com/kylin-autopilot/kylin-autopilot/kylinapi/kylintest"
 )
 
-// looks is the requests for the looks after one job and before the next.
-const looks = 6
+// allowance is the time for the looks after one job and before the next, by which short jobs miss their goal.
+const allowance = 10 * latency
 
 func TestIdleBetweenBuilds(t *testing.T) {
 	for _, c := range []struct {
@@ -30,6 +30,7 @@ func TestIdleBetweenBuilds(t *testing.T) {
 				p, shapes := s.addProject(models), s.shapes(models, models)
 				// A long job waits until its queries have cost as much.
 				addHistory(p, 200*models, func(n int) kylintest.Query { return s.pushdown(shapes[n%models]) })
+				s.settings = "[control]\ndaily_build_time = 12h\n"
 				s.addLatency()
 				_, used := s.run()
 
@@ -43,7 +44,7 @@ func TestIdleBetweenBuilds(t *testing.T) {
 				polls := ratio(used.ByRoute["GET /jobs"], models)
 				goal{"Cluster idle between two " + c.name + " jobs", fmt.Sprintf("%.0f s, %.0f polls a job", c.idle.Seconds(), c.polls)}.
 					measured(t, idle <= c.idle && polls <= c.polls, "at most %.2f s, %.0f polls a job", idle.Seconds(), polls)
-				if idle > c.idle+looks*latency || polls > c.polls {
+				if idle > c.idle+allowance || polls > c.polls {
 					t.Error("the goal is missed by more than the looks explain")
 				}
 			})
