@@ -165,7 +165,11 @@ func (p *Project) NoteOffline(id string, cause Cause) {
 
 // NoteWentOffline stands in for a list that cannot be read.
 func (p *Project) NoteWentOffline(id string) {
-	p.edit(id, func(m *Model) { m.Status, m.Record.Online = kylinapi.ModelOffline, false })
+	p.edit(id, func(m *Model) {
+		m.Status, m.Record.Online = kylinapi.ModelOffline, false
+		// Its last build is not known. Any that has ended by now came before the write.
+		m.Record.OfflineBuild = kylinapi.Millis(p.Now().Add(p.session.Clock.Doubt + ClockTolerance).UnixMilli())
+	})
 }
 
 // RecallModels stands in for a list that cannot be read, with the agent's own models as they were last seen.
