@@ -68,7 +68,8 @@ func (s Prune) Drop(ctx context.Context, m *state.Model, ids []int64) (err error
 func (s Prune) takeBack(ctx context.Context, a state.Action, waiting []sqlshape.ID) error {
 	var lost []workload.Shape
 	err := s.Store.Ledger.EachModelled(func(shape workload.Shape) {
-		if shape.ModelID == a.Model.ID && shape.Reason.Served() &&
+		// The shapes of a model that was offline at the last run have its cause for their reason.
+		if shape.ModelID == a.Model.ID && (shape.Reason.Served() || a.Kind == state.Retire && !isWrong(shape)) &&
 			(a.Kind == state.Retire || slices.Contains(a.Indexes, shape.Index) || slices.Contains(waiting, shape.ID)) {
 			lost = append(lost, shape)
 		}
