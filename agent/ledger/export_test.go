@@ -5,6 +5,8 @@ var (
 	Format = len(migrations)
 	Opened = opened
 	Check  = check
+
+	StoredChanges = changes
 )
 
 func (l *Ledger) Texts(query string, args ...any) ([]string, error) {

@@ -43,6 +43,18 @@ func TestEveryFormatOpensWhole(t *testing.T) {
 			collectionIsWhole(t, sales, ledger.Snapshots)
 			collectionIsWhole(t, sales, ledger.Times)
 			collectionIsWhole(t, sales, ledger.Advice[advise.Finding]())
+			if format >= 2 {
+				collectionIsWhole(t, sales, ledger.Versions)
+				collectionIsWhole(t, sales, ledger.Bans)
+				collectionIsWhole(t, sales, ledger.Vetoes)
+				collectionIsWhole(t, sales, ledger.Adoptions)
+				collectionIsWhole(t, sales, ledger.JobCosts)
+				collectionIsWhole(t, sales, ledger.Clocks)
+				collectionIsWhole(t, sales, ledger.Names)
+				collectionIsWhole(t, sales, ledger.Spent)
+				collectionIsWhole(t, sales, ledger.Servers)
+				collectionIsWhole(t, sales, ledger.StoredChanges)
+			}
 			isWhole[state.Action](t, sales, "SELECT action FROM journal")
 			isWhole[summary.Run](t, sales, "SELECT summary FROM runs")
 		}

@@ -44,7 +44,7 @@ func spell(t *rapid.T, words []string) string {
 	value := func() string {
 		noise := rapid.SliceOfN(rapid.SampledFrom([]string{"''", `"`, `": `, `\`, "--", "/*", ";", ")", "\n", " ", "é", "select "}), 0, 3)
 		quoted := "'" + strings.Join(noise.Draw(t, "before"), "") + "Smith" + strings.Join(noise.Draw(t, "after"), "") + "'"
-		return pick(quoted, quoted, "N"+quoted, "7391", "-7391.5e3", "?", "date '7391-01-01'", "{d '7391-01-01'}", "cast("+quoted+" as date)")
+		return pick(quoted, quoted, "N"+quoted, "7391", "-7391.0", "?", "date '7391-01-01'", "{d '7391-01-01'}", "cast("+quoted+" as date)")
 	}
 	var sql strings.Builder
 	for _, word := range words {

@@ -151,8 +151,12 @@ func (s *Shaper) addSpan(part span) {
 	}
 }
 
-// addList leaves out each item that has the shape of the one before it.
+// addList leaves out each item that has the shape of the one before it. A list with a fraction is a shape
+// of its own, so that its rows are compared too: on a column of integers, Kylin rounds the fraction.
 func (s *Shaper) addList(list span) {
+	if s.query.holdsFraction(list) {
+		s.add(hashOf("."), 0)
+	}
 	previous := len(s.spelled)
 	for list.lo < list.hi {
 		var item span
@@ -164,6 +168,18 @@ func (s *Shaper) addList(list span) {
 			previous = start
 		}
 	}
+}
+
+func (q *lexed) holdsFraction(list span) bool {
+	for i := list.lo; i < list.hi; i++ {
+		if q.kind(i) != number {
+			continue
+		}
+		if _, decimals, _ := strings.Cut(q.text(i), "."); strings.Trim(decimals, "0") != "" {
+			return true
+		}
+	}
+	return false
 }
 
 // dropRepeat drops the hashes from start on if they repeat earlier ones, which take over their spellings.

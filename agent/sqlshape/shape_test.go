@@ -38,7 +38,7 @@ func TestOneShape(t *testing.T) {
 			"DATE '2020-01-01'", "timestamp'2020-01-01 00:00:00'", "{d '2020-01-01'}", "{ TS '2020-01-01 00:00:00' }",
 			"CAST('2020-01-01' AS DATE)", "cast(? as decimal(10, 2))", "CAST(CAST(-1 AS INT) AS BIGINT)",
 		}},
-		{"select sum(a) from t where b in (@)", []string{"1", "1, -2, 3", "?, ?", "'a', null", "DATE '2020-01-01', {d '2020-01-02'}"}},
+		{"select sum(a) from t where b in (@)", []string{"1", "1, -2, 3", "1.0, 20.", "?, ?", "'a', null", "DATE '2020-01-01', {d '2020-01-02'}"}},
 		{"select sum(a) from t where (b, c) not in (@)", []string{"(1, 2)", "(1, 2), ('a', 'b'), (?, ?)"}},
 		{"select sum(a) from t where b in (@)", []string{"to_date('a')", "to_date('a'), to_date('b')"}},
 		{"select sum(a) from t where @ group by c", []string{"b = 1", "b = 1 or b = 2", "(b = 1) or (b = 2) or b = 3", "((b = 1 or b = 2) or b = 3) or b = 4"}},
@@ -85,7 +85,7 @@ func TestDifferentShapes(t *testing.T) {
 			"sum(b * 2)", "sum(b * 3)", "percentile(b, 0.5)", "percentile(b, 0.9)", "count(*) filter (where b = 1)", "count(*) filter (where b = 2)",
 		}},
 		{"select sum(a) from t where @", []string{
-			"b = 1", "c = 1", "b > 1", "b = c", "b - 1 = 1", "b + 1 = 1", "b is null", "b is not null", "b in (1)", "b in (1, c)", "b not in (1)",
+			"b = 1", "c = 1", "b > 1", "b = c", "b - 1 = 1", "b + 1 = 1", "b is null", "b is not null", "b in (1)", "b in (1, 2.5)", "b in (1, c)", "b not in (1)",
 			"b = 1 or c = 1", "b = 1 or b = 2 and c = 1", "(b = 1 or b = 2) and c = 1", "b = 1 or not (b = 2 or c = 1)", "b = 1 or not b = 2 or c = 1",
 			"extract(year from b) = 1", "extract(month from b) = 1", "cast(b as date) = ?", "cast(c as date) = ?",
 			"b in (select sum(c * 2) from u)", "b in (select sum(c * 3) from u)", "b in (select c, d from u group by 1, 2)", "b in (select c, d from u group by 1)",
