@@ -71,14 +71,25 @@ func Compare(sql string, index, pushdown kylinapi.Answer) Verdict {
 	return p.compareExact(out)
 }
 
+const (
+	failedOnIndex    = "the query failed on the index"
+	failedAsPushdown = "the query failed as a pushdown"
+	noIndex          = "no index answered the query"
+)
+
+// MayPass reports whether a [Verdict.Why] lies in the moment, and not in the query.
+func MayPass(why string) bool {
+	return why == failedOnIndex || why == failedAsPushdown || why == noIndex
+}
+
 func obstacle(index, pushdown kylinapi.Answer) string {
 	switch {
 	case index.Failure != "":
-		return "the query failed on the index"
+		return failedOnIndex
 	case pushdown.Failure != "":
-		return "the query failed as a pushdown"
+		return failedAsPushdown
 	case index.Pushdown || len(index.Hits) == 0:
-		return "no index answered the query"
+		return noIndex
 	case len(pushdown.Hits) > 0:
 		return "the query was not pushed down"
 	case max(len(index.Values), len(pushdown.Values)) >= Max:

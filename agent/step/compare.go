@@ -61,7 +61,7 @@ func (s *Compare) Some(ctx context.Context, limit time.Duration) (more bool, err
 		}
 	})
 	slices.SortStableFunc(shapes, func(a, b workload.Shape) int {
-		return cmp.Or(plan.First(isWrong(a), isWrong(b)), plan.First(unusual[a.ID], unusual[b.ID]))
+		return cmp.Or(plan.First(isWrong(a), isWrong(b)), plan.First(isUntried(a), isUntried(b)), plan.First(unusual[a.ID], unusual[b.ID]))
 	})
 	for i := 0; err == nil && i < len(shapes); i++ {
 		if s.Store.Now().Sub(planner.Now) >= limit {
@@ -76,6 +76,9 @@ func (s *Compare) Some(ctx context.Context, limit time.Duration) (more bool, err
 func isWrong(s workload.Shape) bool {
 	return s.Comparison.Outcome == string(rows.Different) || design.KnownFault(s.Sample).Exists()
 }
+
+// isUntried keeps a query that times out each time from using up the budget of the others.
+func isUntried(s workload.Shape) bool { return s.Comparison.Outcome != string(rows.NotCompared) }
 
 func (s *Compare) check(ctx context.Context, shape workload.Shape) error {
 	known := design.KnownFault(shape.Sample)

@@ -36,5 +36,5 @@ func (p *Project) cachedDay(sql string, scans []scan, remember bool) time.Time {
 
 // midnightAfter is when a day of the server's, given as a wall time, ended.
 func (k *Kylin) midnightAfter(wall time.Time) time.Time {
-	return time.Date(wall.Year(), wall.Month(), wall.Day()+1, 0, 0, 0, 0, k.zone)
+	return startOfDay(wall.AddDate(0, 0, 1), k.zone)
 }

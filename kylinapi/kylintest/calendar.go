@@ -84,8 +84,17 @@ func (c *calendar) place(text string) int64 {
 
 // round takes an instant back to the start of its day or month in a zone. Kylin stores a negative result as 0.
 func (c *calendar) round(instant int64, zone *time.Location) int64 {
-	year, month, d := c.floor(wallOf(time.UnixMilli(instant).In(zone))).Date()
-	return max(time.Date(year, month, d, 0, 0, 0, 0, zone).UnixMilli(), 0)
+	return max(startOfDay(c.floor(wallOf(time.UnixMilli(instant).In(zone))), zone).UnixMilli(), 0)
+}
+
+// startOfDay moves forward from a midnight that daylight saving skips, as Java does. Go moves back.
+func startOfDay(wall time.Time, zone *time.Location) time.Time {
+	year, month, d := wall.Date()
+	start := time.Date(year, month, d, 0, 0, 0, 0, zone)
+	if start.Day() != d {
+		return start.Add(time.Hour)
+	}
+	return start
 }
 
 // wall is a range of instants as the filter of a build spells it.

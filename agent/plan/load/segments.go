@@ -98,8 +98,9 @@ func (p Planner) repartition(m *state.Model, next plan.Work) state.Action {
 	}
 	described := p.Describe(r.Graph.Fact, p.Started)
 	by, obstacle := p.Partition(r.Graph.Fact, m.StorageType)
+	mayBeLayout := stuck || m.Partitioned() && unfit.Exists() && unfit.Reason != reason.ExcludedTable
 	switch {
-	case len(p.Probes) > 0 && stuck && (described.Failure != "" || described.Described.IsZero()),
+	case len(p.Probes) > 0 && mayBeLayout && (described.Failure != "" || described.Described.IsZero()),
 		len(p.Probes) > 0 && unfit.Exists() && (unfit == obstacle || !unfit.Reason.NeedsPerson()) && (m.Partitioned() || described.Partition.Exists()):
 		return a // the probes decide
 	case described.Failure != "", by.Exists() == m.Partitioned():

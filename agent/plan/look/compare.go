@@ -15,10 +15,12 @@ import (
 // unusual marks the SQL in which Kylin's faults have been found most often.
 var unusual = regexp.MustCompile(`(?i)\b(filter|distinct|case|having|union|over|rollup|cube|grouping|exists|percentile\w*)\b|\(\s*select\b`)
 
-// ToCompare reports whether a shape's turn to be compared has come. One that could not be compared is tried again after a week.
+// ToCompare reports whether a shape's turn to be compared has come.
 func (p Planner) ToCompare(s workload.Shape) bool {
 	c := s.Comparison
 	switch {
+	case c.Outcome == string(rows.NotCompared) && rows.MayPass(c.Note):
+		return p.Task != state.Round
 	case c.Outcome == string(rows.NotCompared):
 		return p.Now.Sub(c.At) >= plan.Week
 	case p.Task == state.Round:
