@@ -266,6 +266,21 @@ func TestAJobIsEstimatedFromEarlierOnes(t *testing.T) {
 	})
 }
 
+func TestCheckKnowsTheAgentsOwnModels(t *testing.T) {
+	scenario(t, func(s *scene) {
+		s.ask(byRegion)
+		s.run()
+		s.wantRight(byRegion)
+		checks, err := s.agent().Check(s.Context(), "")
+		s.must(err)
+		for _, c := range checks {
+			if c.Grade != agent.OK && c.What != "schedule" {
+				s.Errorf("got %+v", c)
+			}
+		}
+	})
+}
+
 func TestCheckNamesPatternsThatMatchNothing(t *testing.T) {
 	scenario(t, func(s *scene) {
 		s.addProject("finance").AddModel(kylintest.ModelSpec{Name: "LEDGER", Fact: "DW.ORDERS"})

@@ -71,6 +71,10 @@ func (a *Agent) open(ctx context.Context, how access) (*session, error) {
 	if s.ledger, err = openLedger(string(a.dir)); err == nil && (how == writing || how == beside) {
 		err = s.ledger.Check()
 	}
+	s.installation.Place = a.dir.Place()
+	if err == nil {
+		s.installation.Ledger, err = s.ledger.ID()
+	}
 	if err = s.degrade(err); err != nil {
 		s.unlock()
 		return nil, err
@@ -95,6 +99,9 @@ func (s *session) degrade(failure error) (err error) {
 	}
 	if s.broken != nil || err != nil || s.ledger.Check() != nil {
 		s.ledger, err = ledger.Empty()
+	}
+	if err == nil {
+		s.installation.Ledger, err = s.ledger.ID()
 	}
 	s.broken = cmp.Or(s.broken, failure)
 	return err
@@ -196,10 +203,6 @@ func (s *session) act(ctx context.Context, names []string, do work) (run summary
 
 // projects opens the named projects. A session that can write opens all the others too, to guard them.
 func (s *session) projects(names []string) (projects []*project, err error) {
-	s.installation.Place = s.agent.dir.Place()
-	if s.installation.Ledger, err = s.ledger.ID(); err != nil && s.degrade(err) != nil {
-		return nil, err
-	}
 	for _, name := range s.agent.settings.Connection.Projects {
 		named := slices.Contains(names, name)
 		if !named && s.readOnly {
