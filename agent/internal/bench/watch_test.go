@@ -91,13 +91,12 @@ func TestWatchingLongHistories(t *testing.T) {
 func TestFirstRunOnManyModels(t *testing.T) {
 	needGoals(t)
 	synctest.Test(t, func(t *testing.T) {
-		const released = 200 * time.Second // what version 0.1.0 takes
 		c := usual
 		c.models *= 10
 		s, began := c.stage(t), time.Now()
 		_, used := s.run()
 		took := time.Since(began)
 		t.Log(used.ByRoute)
-		goal{"A first run on 200 models, at 50 ms a request", "50 s"}.measured(t, took <= released/4, "%.0f s, %d requests", took.Seconds(), used.Requests)
+		goal{"A first run on 200 models, at 50 ms a request", "50 s"}.measured(t, took <= 50*time.Second, "%.0f s, %d requests", took.Seconds(), used.Requests)
 	})
 }
