@@ -48,6 +48,10 @@ func Compare(sql string, index, pushdown kylinapi.Answer) Verdict {
 		return notCompared(why)
 	}
 	out := sqlshape.ReadOutput(sql)
+	// On an index, SELECT * also gives the model's computed columns.
+	if ours, theirs := widthOf(index), widthOf(pushdown); ours != theirs && ours > 0 && theirs > 0 && ours == len(index.Columns) && theirs == len(pushdown.Columns) {
+		return Verdict{Outcome: Different, Why: fmt.Sprintf("the number of columns is %d from the index and %d from pushdown", ours, theirs)}
+	}
 	p, ok := newPair(index, pushdown, out.Rounds)
 	if !ok {
 		return notCompared("the answers do not have the same columns")

@@ -96,7 +96,7 @@ func (m *Model) Wanted() (wanted []Index) {
 func (m *Model) LeftUnbuilt() bool {
 	return slices.ContainsFunc(m.Indexes, func(x Index) bool {
 		r := m.Record.Indexes[x.ID]
-		return !x.Whole() && !x.Locked && !r.ToBuild && !(m.Own() && r.WasBuilt)
+		return !x.Whole() && !x.Locked && !r.ToBuild && (!m.Own() || !r.WasBuilt)
 	})
 }
 

@@ -139,7 +139,7 @@ func (p *Project) countRebuilds(r, before *ModelRecord, n int) {
 		was, changed := before.Watch.All()[n].Sum(s.Days), slices.ContainsFunc(s.Changes, inTable)
 		is := table.Sum(s.Days)
 		again := is.Changed.After(was.Changed) && is.Rows != was.Rows && is.Changed.Sub(was.Changed) >= p.session.Settings.Source.Settle
-		if first := changed && !slices.ContainsFunc(before.Segments[i].Changes, inTable); !first && !(again && (changed || n == 0 && !s.Built)) {
+		if first := changed && !slices.ContainsFunc(before.Segments[i].Changes, inTable); !first && (!again || !changed && (n != 0 || s.Built)) {
 			continue
 		}
 		rebuilds := slices.DeleteFunc(slices.Clone(s.Rebuilds), func(b Rebuild) bool { return now.Sub(b.At) >= 24*time.Hour || b.Table != table.Name })

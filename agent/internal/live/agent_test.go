@@ -36,8 +36,8 @@ func (w *walk) succeeded(run summary.Run, err error) account {
 	return account{only(run.Projects, "project")}
 }
 
-func (w *walk) run(changes ...func(*config.Settings)) account {
-	return w.succeeded(w.agent(changes...).Run(w.ctx, ""))
+func (w *walk) run() account {
+	return w.succeeded(w.agent().Run(w.ctx, ""))
 }
 
 func (a account) did(want int, kind state.Kind, state state.Outcome) account {

@@ -144,7 +144,7 @@ func Before(a state.Action) Rule {
 		if a.Kind != state.Build && a.Kind != state.Refresh {
 			return p.scan(m, files, nil, false)
 		}
-		read := daysOf(m, func(s state.SegmentRecord) bool { return loads(s) && !(a.Kind == state.Build && p.justRead(m, s)) })
+		read := daysOf(m, func(s state.SegmentRecord) bool { return loads(s) && (a.Kind != state.Build || !p.justRead(m, s)) })
 		tasks := p.split(m, m.Record.Watch.Fact, read, true)
 		if len(tasks) > 0 { // before its first build, a model has never been watched
 			tasks[0].Strays = tasks[0].Partition.Exists()
