@@ -83,7 +83,7 @@ func (w *world) checkRetired(m kylintest.Model) {
 // costsMore compares a model's refreshes over unused_after with the pushdown time that it saved. Runs are when
 // the agent learns of both, so the period's start is blurred by one run, in the agent's favour.
 func (w *world) costsMore(m kylintest.Model) bool {
-	var cost, saved time.Duration
+	cost, saved := slowCall, time.Duration(0) // one look at its source, at least
 	for _, j := range w.jobs {
 		if j.ModelID == m.ID && j.Kind == "INDEX_REFRESH" && time.Since(j.Ended) < w.rules.unusedAfter+w.rules.period {
 			cost += j.Worked

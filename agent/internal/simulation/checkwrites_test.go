@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/kylin-autopilot/kylin-autopilot/agent/state"
 	"github.com/kylin-autopilot/kylin-autopilot/kylinapi/kylintest"
 )
 
@@ -19,7 +20,8 @@ func (w *world) checkWrite(r kylintest.Request) {
 	if !s.acts() && r.Status == http.StatusOK {
 		w.violate(peopleWin, "%s in a %s", r.Route, s.name)
 	}
-	protective := r.Route == "PUT /models/{}/status" || r.Route == "PUT /jobs/status" || strings.HasSuffix(r.Route, "/indexes/deletion")
+	protective := r.Route == "PUT /models/{}/status" || r.Route == "PUT /jobs/status" || strings.HasSuffix(r.Route, "/indexes/deletion") ||
+		strings.Contains(string(r.Body), state.MarkOffline)
 	if !protective && !w.vacantSince.IsZero() && w.vacantSince.Before(s.started) {
 		w.violate(answersStayRight, "%s in a project that has use-vacant-indexes", r.Route)
 	}

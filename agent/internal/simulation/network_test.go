@@ -66,6 +66,9 @@ func (w *world) RoundTrip(r *http.Request) (*http.Response, error) {
 	err := jobs.WallClock{}.Sleep(r.Context(), latency)
 	w.mu.Lock()
 	defer w.mu.Unlock()
+	if w.session != nil && w.session.remains != nil { // after kill -9, not even a write that outlives its context is sent
+		return nil, errNoReply
+	}
 	if w.sending(r, sent); err != nil {
 		return nil, err
 	}
@@ -98,7 +101,7 @@ func (w *world) sending(r *http.Request, sent time.Time) {
 	if w.session.requests++; w.session.requests > maxRequests {
 		w.violate(costIsBounded, "%s makes more than %d requests", w.session.name, maxRequests)
 	}
-	if !w.refusedAt.IsZero() && sent.After(w.refusedAt) && w.session.name != "check" {
+	if !w.refusedAt.IsZero() && sent.After(w.refusedAt) && w.session.name != "check" && r.Header.Get("Authorization") != "" {
 		w.violate(noLockOut, "the password is tried again after Kylin refused it at %s", stamp(w.refusedAt))
 	}
 	if id, ok := strings.CutPrefix(r.URL.Path, "/kylin/api/models/"); ok && r.Method != http.MethodGet {

@@ -75,6 +75,7 @@ type jobLife struct {
 	agents   bool
 	status   string
 	steered  int
+	clearing bool      // it has failed, so a discard only clears it away
 	resumed  time.Time // by the agent
 	paused   time.Time // by a person
 	activeAt time.Time // when it was last submitted or resumed
@@ -153,7 +154,7 @@ func (w *world) auditJob(who actor, j kylintest.Job) {
 			w.checkSteering(j, steering.Action)
 		}
 		switch {
-		case steering.Action == "DISCARD" && who == byPerson && l.agents:
+		case steering.Action == "DISCARD" && who == byPerson && l.agents && !l.clearing:
 			w.lives[j.ModelID].discarded = j
 		case steering.Action == "PAUSE":
 			l.paused = time.Now()
@@ -167,7 +168,7 @@ func (w *world) auditJob(who actor, j kylintest.Job) {
 	if l.steered = len(j.Steered); l.status == j.Status {
 		return
 	}
-	l.status = j.Status
+	l.status, l.clearing = j.Status, j.Status == "ERROR"
 	if !active(j) {
 		w.event("job is "+j.Status, j.ID[:8])
 	}
