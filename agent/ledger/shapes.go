@@ -109,12 +109,14 @@ func Absorb(h workload.Harvest, run int64, now time.Time) Change {
 	}
 }
 
-// SetVerdict records a verdict.
+// SetVerdict records a verdict. A shape that waits for a new index has its rows compared again.
 func SetVerdict(id sqlshape.ID, v workload.Verdict, run int64) Change {
 	return func(b *batch, project string) {
 		b.exec(`UPDATE shapes SET reason = ?3, detail = ?4, model_id = ?5, model = ?6, index_id = ?7, decided = ?8, run = ?9,
-			verified = iif(?10, ?8, verified), proven = proven OR ?10, unserved = iif(?10, 0, unserved) WHERE project = ?1 AND id = ?2`,
-			project, int64(id), string(v.Reason), v.Detail, v.ModelID, v.Model, v.Index, millis(v.Decided), run, v.Reason == reason.Accelerated)
+			verified = iif(?10, ?8, verified), proven = proven OR ?10, unserved = iif(?10, 0, unserved),
+			compared = iif(?11 AND compared <> 'different', '', compared) WHERE project = ?1 AND id = ?2`,
+			project, int64(id), string(v.Reason), v.Detail, v.ModelID, v.Model, v.Index, millis(v.Decided), run,
+			v.Reason == reason.Accelerated, v.Reason == reason.Building)
 	}
 }
 

@@ -52,6 +52,9 @@ func Compare(sql string, index, pushdown kylinapi.Answer) Verdict {
 	if ours, theirs := widthOf(index), widthOf(pushdown); ours != theirs && ours > 0 && theirs > 0 && ours == len(index.Columns) && theirs == len(pushdown.Columns) {
 		return Verdict{Outcome: Different, Why: fmt.Sprintf("the number of columns is %d from the index and %d from pushdown", ours, theirs)}
 	}
+	if max(len(index.Values), len(pushdown.Values)) >= Max {
+		return notCompared(fmt.Sprintf("the answer has %d rows or more", Max))
+	}
 	p, ok := newPair(index, pushdown, out.Rounds)
 	if !ok {
 		return notCompared("the answers do not have the same columns")
@@ -96,8 +99,6 @@ func obstacle(index, pushdown kylinapi.Answer) string {
 		return noIndex
 	case len(pushdown.Hits) > 0:
 		return "the query was not pushed down"
-	case max(len(index.Values), len(pushdown.Values)) >= Max:
-		return fmt.Sprintf("the answer has %d rows or more", Max)
 	}
 	return ""
 }
