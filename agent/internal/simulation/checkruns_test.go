@@ -147,7 +147,7 @@ func (w *world) checkRefreshed(s *session, m kylintest.Model) {
 	if l.own && w.changedAt(m.Fact, data.ReadAt).IsZero() {
 		return
 	}
-	age := s.started.Sub(data.Created)
+	age := s.started.Sub(latest(data.Created, data.ReadAt))
 	loadedMeanwhile := w.growth(m.Fact, s.started) > 0
 	mayWait := r.minChange > 0 && (loadedMeanwhile || w.growth(m.Fact, data.ReadAt) < r.minChange+0.001) && age+r.period < r.staleAfter
 	if age > r.refreshAfter+blind && !mayWait && (!l.own || !w.changedAt(m.Fact, data.ReadAt).After(s.started)) {

@@ -93,6 +93,9 @@ func (w *world) kill(leg string, r kylintest.Request) {
 		w.event("fault: kill -9", leg, " ", r.Route)
 		w.session.remains = w.stateFiles()
 		w.checkIntent(r)
+		if w.refusedAt.After(w.session.started) { // it had no time to note the refusal
+			w.refusedAt = time.Time{}
+		}
 	}
 	w.setBack()
 	w.session.stopped = true

@@ -154,8 +154,8 @@ func (w *world) auditJob(who actor, j kylintest.Job) {
 			w.checkSteering(j, steering.Action)
 		}
 		switch {
-		case steering.Action == "DISCARD" && who == byPerson && l.agents && !l.clearing:
-			w.lives[j.ModelID].discarded = j
+		case steering.Action == "DISCARD" && who == byPerson && l.agents:
+			w.lives[j.ModelID].discarded, w.lives[j.ModelID].cleared = j, l.status == "ERROR"
 		case steering.Action == "PAUSE":
 			l.paused = time.Now()
 		case steering.Action == "RESUME" && who == byAgent:
