@@ -83,7 +83,12 @@ func (w *world) checkRetired(m kylintest.Model) {
 // costsMore compares a model's refreshes over unused_after with the pushdown time that it saved. Runs are when
 // the agent learns of both, so the period's start is blurred by one run, in the agent's favour.
 func (w *world) costsMore(m kylintest.Model) bool {
-	cost, saved := slowCall, time.Duration(0) // one look at its source, at least
+	var cost, saved time.Duration
+	for _, at := range w.looks[m.Fact] {
+		if time.Since(at) < w.rules.unusedAfter+w.rules.period {
+			cost += slowCall
+		}
+	}
 	for _, j := range w.jobs {
 		if j.ModelID == m.ID && j.Kind == "INDEX_REFRESH" && time.Since(j.Ended) < w.rules.unusedAfter+w.rules.period {
 			cost += j.Worked

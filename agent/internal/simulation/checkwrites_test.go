@@ -162,7 +162,7 @@ func (w *world) checkJob(j kylintest.Job) {
 	if l.own && j.ReadsSource {
 		w.checkKeys(m)
 	}
-	if gone := l.discarded; gone.Kind == j.Kind && slices.Equal(gone.IndexIDs, j.IndexIDs) && latest(w.forgotAt, w.retriedAt).Before(gone.Created) {
+	if gone := l.discarded; !l.cleared && gone.Kind == j.Kind && slices.Equal(gone.IndexIDs, j.IndexIDs) && latest(w.forgotAt, w.retriedAt).Before(gone.Created) {
 		w.violate(peopleWin, "%s gets the job again that a person discarded", m.Name)
 	}
 	w.checkStart(j)

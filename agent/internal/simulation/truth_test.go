@@ -62,6 +62,7 @@ type life struct {
 	known       bool // the agent has had the chance to record it
 	backedUp    bool
 	discarded   kylintest.Job // the agent's, by a person, with no retry since
+	cleared     bool          // that job had failed, so the agent may take the discard for its own
 	failedAt    time.Time     // one of the agent's jobs on it came to nothing
 }
 
@@ -75,7 +76,6 @@ type jobLife struct {
 	agents   bool
 	status   string
 	steered  int
-	clearing bool      // it has failed, so a discard only clears it away
 	resumed  time.Time // by the agent
 	paused   time.Time // by a person
 	activeAt time.Time // when it was last submitted or resumed
@@ -168,7 +168,7 @@ func (w *world) auditJob(who actor, j kylintest.Job) {
 	if l.steered = len(j.Steered); l.status == j.Status {
 		return
 	}
-	l.status, l.clearing = j.Status, j.Status == "ERROR"
+	l.status = j.Status
 	if !active(j) {
 		w.event("job is "+j.Status, j.ID[:8])
 	}
