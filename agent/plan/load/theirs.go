@@ -56,7 +56,7 @@ func (p Planner) refreshDue(m *state.Model) bool {
 		return false
 	}
 	made := m.Segments[len(m.Segments)-1].Created.Time()
-	return p.Now.Sub(made) >= p.Settings.Models.RefreshAfter && made.Before(p.Started)
+	return p.KylinAge(made) >= p.Settings.Models.RefreshAfter && made.Before(p.Started)
 }
 
 // skipRefresh says why a refresh that is due by age is left out.
