@@ -13,10 +13,15 @@ type Clock struct {
 	Doubt  time.Duration `json:"doubt,omitzero"`  // how much later than that it may really be
 	Since  time.Time     `json:"since,omitzero"`  // they have disagreed in this way
 	Seen   time.Time     `json:"seen,omitzero"`   // the last time that it told
+
+	// When a slow clock is set right, the time leaps. What was stamped before Leapt may have happened up to Leap later.
+	Leap  time.Duration `json:"leap,omitzero"`
+	Leapt time.Time     `json:"leapt,omitzero"`
 }
 
 // Next returns the clock after a login at this machine's time local, which showed that skew.
 func (c Clock) Next(local time.Time, skew time.Duration) Clock {
+	before := c
 	switch {
 	case skew.Abs() <= ClockTolerance:
 		c = Clock{}
@@ -29,8 +34,19 @@ func (c Clock) Next(local time.Time, skew time.Duration) Clock {
 		offset = max(offset, min(0, skew))
 		c = Clock{Skew: skew, Offset: offset, Doubt: max(other-offset, 1), Since: local.Add(offset).UTC()}
 	}
-	c.Seen = local.Add(c.Offset).UTC()
+	c.Seen, c.Leap, c.Leapt = local.Add(c.Offset).UTC(), before.Leap, before.Leapt
+	if before.Doubt > ClockTolerance && !c.Since.Equal(before.Since) {
+		c.Leap, c.Leapt = max(c.Leap, before.Doubt), c.Seen
+	}
 	return c
+}
+
+// Latest is the latest time at which something that the agent stamped may have happened.
+func (c Clock) Latest(stamp time.Time) time.Time {
+	if stamp.Before(c.Leapt) {
+		return Earliest(stamp.Add(c.Leap), c.Leapt)
+	}
+	return stamp
 }
 
 // Age is the longest that may have passed since a time that the agent stamped.

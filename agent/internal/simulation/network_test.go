@@ -98,6 +98,9 @@ func (w *world) RoundTrip(r *http.Request) (*http.Response, error) {
 // sending sees every request, even one that will never reach Kylin.
 func (w *world) sending(r *http.Request, sent time.Time) {
 	w.tally["requests"]++
+	if strings.HasSuffix(r.URL.Path, "/jobs/status") {
+		w.steeredAt = time.Now()
+	}
 	if w.session.requests++; w.session.requests > maxRequests {
 		w.violate(costIsBounded, "%s makes more than %d requests", w.session.name, maxRequests)
 	}

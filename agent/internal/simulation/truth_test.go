@@ -32,6 +32,7 @@ type truth struct {
 	submitted     []string             // tables
 	repeatedSince time.Time
 	keysChanged   time.Time
+	steeredAt     time.Time // when the agent last tried to steer a job
 	vacantSince   time.Time
 	askedLive     time.Time
 	knownLive     time.Time // when the agent had read of it
@@ -62,7 +63,7 @@ type life struct {
 	known       bool // the agent has had the chance to record it
 	backedUp    bool
 	discarded   kylintest.Job // the agent's, by a person, with no retry since
-	cleared     bool          // that job had failed, so the agent may take the discard for its own
+	cleared     bool          // that job had failed, or the agent had tried to steer it, so it may take the discard for its own
 	failedAt    time.Time     // one of the agent's jobs on it came to nothing
 }
 
@@ -155,7 +156,7 @@ func (w *world) auditJob(who actor, j kylintest.Job) {
 		}
 		switch {
 		case steering.Action == "DISCARD" && who == byPerson && l.agents:
-			w.lives[j.ModelID].discarded, w.lives[j.ModelID].cleared = j, l.status == "ERROR"
+			w.lives[j.ModelID].discarded, w.lives[j.ModelID].cleared = j, l.status == "ERROR" || w.steeredAt.After(j.Created)
 		case steering.Action == "PAUSE":
 			l.paused = time.Now()
 		case steering.Action == "RESUME" && who == byAgent:

@@ -134,7 +134,7 @@ func (j *pruner) strategy(x state.Index, flag reason.Reason) state.Decision {
 		patience = max(patience, returnedGrace)
 	}
 	hits, lastRead := j.uncounted(x)
-	due, rare := r.Idle.Add(patience), flag == reason.LowFrequency && !r.Returned && hits < j.LowFrequencyThreshold()
+	due, rare := j.Clock.Latest(r.Idle).Add(patience), flag == reason.LowFrequency && !r.Returned && hits < j.LowFrequencyThreshold()
 	rare = rare && j.Now.Sub(r.HitsFrom) > j.Kylin.Window()
 	due = workload.Later(due, lastRead.Add(max(patience, UsageLag)))
 	switch {
