@@ -204,7 +204,7 @@ func (w *world) checkRefreshIsDue(m kylintest.Model, s kylintest.Segment, firstB
 	switch {
 	case w.lives[m.ID].own:
 		w.checkRefreshIsNeeded(m, s)
-	case age < w.rules.refreshAfter-blind:
+	case age+w.clock.skew.Abs() < w.rules.refreshAfter-blind: // either clock may be the wrong one
 		w.violate(nothingTwice, "%s is refreshed after only %s", m.Name, age)
 	case needless:
 		w.violate(costIsBounded, "%s is refreshed, though its source moved by less than min_change", m.Name)
