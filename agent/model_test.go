@@ -3,6 +3,7 @@ package agent_test
 import (
 	"bytes"
 	"strings"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -65,9 +66,9 @@ func TestShapesThatStayRefusedDoNotStarveOthers(t *testing.T) {
 
 func TestSizeIsScaledUpByACount(t *testing.T) {
 	scenario(t, func(s *scene) {
-		counts := 0
+		var counted atomic.Int64
 		s.kylin.SetFaults(kylintest.Faults{After: func(r kylintest.Request) kylintest.Fault {
-			counts += bytes.Count(r.Body, []byte("SELECT COUNT(*) FROM"))
+			counted.Add(int64(bytes.Count(r.Body, []byte("SELECT COUNT(*) FROM"))))
 			return kylintest.NoFault
 		}})
 		s.settings.Pushdown.MaxSourceSize = 60e6 // queries read 25 MB of 100
@@ -77,7 +78,7 @@ func TestSizeIsScaledUpByACount(t *testing.T) {
 		s.settings.Pushdown.MaxSourceSize = 200e6
 		s.run()
 		s.wantModel(byRegion, ownModel)
-		if counts != 1 {
+		if counts := counted.Load(); counts != 1 {
 			s.Errorf("the table was counted %d times", counts)
 		}
 	})
