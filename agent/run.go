@@ -64,12 +64,12 @@ func (p *project) accelerate(ctx context.Context, approved execute.Executor, onl
 	build := &step.Build{Jobs: p.jobs, Only: only, Compare: compare}
 	verify := step.Verify{Base: p.base, Only: only}
 
-	before := p.store.Facts()
+	offline := p.store.Facts().Offline()
 	if err := p.steps(ctx, append(slices.Insert(beforeBuilds, 0, model), build.Run, verify.Run, compare.Run)...); err != nil {
 		return err
 	}
 	// Kylin proposes nothing for an offline model, so the shapes of one that has come back have yet to be modelled.
-	if p.store.Facts().CameOnline(before) {
+	if p.store.Facts().AnyOnline(offline) {
 		return p.steps(ctx, model, build.Run, verify.Run, compare.Run)
 	}
 	return nil

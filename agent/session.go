@@ -71,9 +71,8 @@ func (a *Agent) open(ctx context.Context, how access) (*session, error) {
 	if s.ledger, err = openLedger(string(a.dir)); err == nil && (how == writing || how == beside) {
 		err = s.ledger.Check()
 	}
-	s.installation.Place = a.dir.Place()
 	if err == nil {
-		s.installation.Ledger, err = s.ledger.ID()
+		err = s.identify()
 	}
 	if err = s.degrade(err); err != nil {
 		s.unlock()
@@ -101,9 +100,16 @@ func (s *session) degrade(failure error) (err error) {
 		s.ledger, err = ledger.Empty()
 	}
 	if err == nil {
-		s.installation.Ledger, err = s.ledger.ID()
+		err = s.identify()
 	}
 	s.broken = cmp.Or(s.broken, failure)
+	return err
+}
+
+// identify follows each change of ledger.
+func (s *session) identify() (err error) {
+	s.installation.Place = s.agent.dir.Place()
+	s.installation.Ledger, err = s.ledger.ID()
 	return err
 }
 

@@ -11,10 +11,10 @@ import (
 	"github.com/kylin-autopilot/kylin-autopilot/kylinapi"
 )
 
-// The wait between polls is a quarter of the time since the last change, within these bounds. So the
+// The wait between polls is an eighth of the time since the last change, within these bounds. So the
 // cluster idles for a small part of a short job, and a long job costs few requests.
 const (
-	shortestPoll = 250 * time.Millisecond
+	shortestPoll = 200 * time.Millisecond
 	longestPoll  = 14 * time.Second
 )
 
@@ -86,7 +86,7 @@ func (s Sequencer) Run(ctx context.Context, q Queue) error {
 			changed = now
 		default:
 			q.Waiting(state, window, err)
-			if err := s.Clock.Sleep(ctx, min(max(now.Sub(changed)/4, shortestPoll), longestPoll)); err != nil {
+			if err := s.Clock.Sleep(ctx, min(max(now.Sub(changed)/8, shortestPoll), longestPoll)); err != nil {
 				return err
 			}
 		}

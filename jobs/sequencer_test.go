@@ -148,7 +148,7 @@ func TestPace(t *testing.T) {
 	for _, c := range []struct {
 		length, idle time.Duration
 		polls        int
-	}{{2 * time.Second, time.Second, 12}, {time.Hour, 14 * time.Second, 285}} {
+	}{{2 * time.Second, time.Second, 12}, {time.Hour, 14 * time.Second, 300}} {
 		synctest.Test(t, func(t *testing.T) {
 			cluster := &cluster{length: c.length, queue: []*job{{}, {}, {}}}
 			if err := run(t, cluster, 1, nil); err != nil || cluster.idle > c.idle || cluster.polls > 3*c.polls {

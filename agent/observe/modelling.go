@@ -43,8 +43,9 @@ func (o *Observer) Routes(ctx context.Context, sqls []string) ([]Route, error) {
 	for err == nil && o.Store.JustChanged() {
 		var doubtful []int
 		var again []string
+		justBuilt := o.Store.JustBuilt()
 		for i, route := range routes {
-			if len(route.Hits) == 0 || slices.ContainsFunc(route.Hits, gone) {
+			if justBuilt && len(route.Hits) == 0 || slices.ContainsFunc(route.Hits, gone) {
 				doubtful, again = append(doubtful, i), append(again, sqls[i])
 			}
 		}

@@ -48,9 +48,8 @@ func Compare(sql string, index, pushdown kylinapi.Answer) Verdict {
 		return notCompared(why)
 	}
 	out := sqlshape.ReadOutput(sql)
-	// On an index, SELECT * also gives the model's computed columns.
-	if ours, theirs := widthOf(index), widthOf(pushdown); ours != theirs && ours > 0 && theirs > 0 && ours == len(index.Columns) && theirs == len(pushdown.Columns) {
-		return Verdict{Outcome: Different, Why: fmt.Sprintf("the number of columns is %d from the index and %d from pushdown", ours, theirs)}
+	if verdict, differ := compareWidths(index, pushdown); differ {
+		return verdict
 	}
 	if max(len(index.Values), len(pushdown.Values)) >= Max {
 		return notCompared(fmt.Sprintf("the answer has %d rows or more", Max))
@@ -78,6 +77,7 @@ func Compare(sql string, index, pushdown kylinapi.Answer) Verdict {
 	return p.compareExact(out)
 }
 
+// The ledger keeps these texts. If one is reworded, the shapes that have the old one wait a week for their next try.
 const (
 	failedOnIndex    = "the query failed on the index"
 	failedAsPushdown = "the query failed as a pushdown"

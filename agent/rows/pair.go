@@ -50,6 +50,15 @@ func newPair(index, pushdown kylinapi.Answer, rounds bool) (p pair, ok bool) {
 	return p, true
 }
 
+// compareWidths finds that SELECT * on an index has also given the model's computed columns.
+func compareWidths(index, pushdown kylinapi.Answer) (_ Verdict, differ bool) {
+	whole := func(a kylinapi.Answer) bool { return widthOf(a) > 0 && widthOf(a) == len(a.Columns) }
+	if !whole(index) || !whole(pushdown) || widthOf(index) == widthOf(pushdown) {
+		return Verdict{}, false
+	}
+	return Verdict{Outcome: Different, Why: fmt.Sprintf("the number of columns is %d from the index and %d from pushdown", widthOf(index), widthOf(pushdown))}, true
+}
+
 func widthOf(a kylinapi.Answer) int {
 	if len(a.Values) == 0 {
 		return 0

@@ -117,9 +117,16 @@ func (all Spans) Overlaps(s Span) bool { return slices.ContainsFunc(all, s.Overl
 // Missing returns the days of s that are not in the set, which must be in order.
 func (all Spans) Missing(s Span) (missing Spans) {
 	for _, one := range all {
-		if one.Overlaps(s) {
-			missing, s.From = append(missing, Span{s.From, one.From}), one.To
+		if !one.Overlaps(s) {
+			continue
 		}
+		if s.From < one.From {
+			missing = append(missing, Span{s.From, one.From})
+		}
+		s.From = one.To
 	}
-	return Union(append(missing, s)...)
+	if s.From < s.To {
+		missing = append(missing, s)
+	}
+	return missing
 }

@@ -155,12 +155,19 @@ func (f Facts) FirstExpiry() (first time.Time) {
 	return first
 }
 
-// CameOnline reports whether a model that was offline at an earlier moment is online now.
-func (f Facts) CameOnline(earlier Facts) bool {
-	return slices.ContainsFunc(earlier.Models, func(was *Model) bool {
-		m := f.Model(was.ID)
-		return !was.Online() && m != nil && m.Online()
-	})
+// Offline lists the ids of the models that are offline.
+func (f Facts) Offline() (ids []string) {
+	for _, m := range f.Models {
+		if !m.Online() {
+			ids = append(ids, m.ID)
+		}
+	}
+	return ids
+}
+
+// AnyOnline reports whether one of these models is online.
+func (f Facts) AnyOnline(ids []string) bool {
+	return slices.ContainsFunc(f.Models, func(m *Model) bool { return m.Online() && slices.Contains(ids, m.ID) })
 }
 
 // Verdict is a decision on a shape, made now.

@@ -63,7 +63,7 @@ func (p *Project) SeeSegments(id string, segments []kylinapi.Segment) {
 		m.Segments = slices.DeleteFunc(segments, func(s kylinapi.Segment) bool { return !s.Ready() })
 		slices.SortFunc(m.Segments, func(a, b kylinapi.Segment) int { return cmp.Compare(a.Range.Start, b.Range.Start) })
 		r, before := m.Record, m.Record.Segments
-		r.LastBuild, r.Segments = m.LastBuild, nil
+		r.LastBuild, r.Segments = m.LastBuild, slices.Grow([]SegmentRecord(nil), len(m.Segments))
 		for _, s := range m.Segments {
 			if record := p.recordOf(s); r.Own {
 				r.Segments = append(r.Segments, record.after(before, r.Graph.Fact, p.Now()))
@@ -174,7 +174,7 @@ func (r *ModelRecord) starts() (days []source.Day) {
 
 // Gaps lists the days that no segment covers.
 func (r *ModelRecord) Gaps() source.Spans {
-	var covered source.Spans
+	covered := make(source.Spans, 0, 64) // as a rule, it stays on the stack
 	for _, s := range r.Segments {
 		covered = append(covered, s.Days)
 	}

@@ -143,6 +143,16 @@ func (p *Project) JustChanged() bool {
 	return slices.ContainsFunc(slices.Collect(maps.Values(p.Versions.rows)), p.isNew)
 }
 
+// JustBuilt is [Project.JustChanged] for the changes that can make a query hit: those to a job, or to a model's entry in the list.
+func (p *Project) JustBuilt() bool {
+	for key, v := range p.Versions.rows {
+		if p.isNew(v) && !strings.HasSuffix(key, segmentsVersion) && !strings.HasSuffix(key, indexesVersion) {
+			return true
+		}
+	}
+	return false
+}
+
 func (p *Project) isNew(v Version) bool {
 	return slices.ContainsFunc(slices.Collect(maps.Values(v.Replaced)), func(at time.Time) bool { return p.Now().Sub(at).Abs() < Lag })
 }

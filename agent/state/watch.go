@@ -136,10 +136,12 @@ func (p *Project) countRebuilds(r, before *ModelRecord, n int) {
 	now, table := p.Now(), r.Watch.All()[n]
 	inTable := func(c source.Change) bool { return c.Table == table.Name }
 	for i, s := range r.Segments {
-		was, changed := before.Watch.All()[n].Sum(s.Days), slices.ContainsFunc(s.Changes, inTable)
-		is := table.Sum(s.Days)
-		again := is.Changed.After(was.Changed) && is.Rows != was.Rows && is.Changed.Sub(was.Changed) >= p.session.Settings.Source.Settle
-		if first := changed && !slices.ContainsFunc(before.Segments[i].Changes, inTable); !first && (!again || !changed && (n != 0 || s.Built)) {
+		was, is := before.Watch.All()[n].Sum(s.Days), table.Sum(s.Days)
+		outOfDate := slices.ContainsFunc(s.Changes, inTable)
+		turned := outOfDate && !slices.ContainsFunc(before.Segments[i].Changes, inTable)
+		waits := outOfDate || n == 0 && !s.Built
+		changedAgain := is.Changed.After(was.Changed) && is.Rows != was.Rows && is.Changed.Sub(was.Changed) >= p.session.Settings.Source.Settle
+		if needed := turned || waits && changedAgain; !needed {
 			continue
 		}
 		rebuilds := slices.DeleteFunc(slices.Clone(s.Rebuilds), func(b Rebuild) bool { return now.Sub(b.At) >= 24*time.Hour || b.Table != table.Name })

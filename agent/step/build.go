@@ -46,25 +46,14 @@ type tries struct {
 
 // Run is the step.
 func (s *Build) Run(ctx context.Context) error {
-	err := s.readDemand()
+	if err := s.readDemand(); err != nil {
+		return err
+	}
+	anyDue, err := s.begin(ctx)
 	if err != nil {
 		return err
 	}
-	if slices.ContainsFunc(s.due(), func(m *state.Model) bool { return s.workOn(m.ID).Action.NewWork }) {
-		if err := s.learnJobCosts(ctx); err != nil {
-			return err
-		}
-	}
-	for _, m := range s.due() {
-		if s.DryRun {
-			err = errors.Join(err, execute.All(ctx, s.Executor, s.workOn(m.ID).Action))
-		} else if s.mends(m) {
-			if err := s.advance(ctx, m.ID, true); fault.Fatal(err) {
-				return err
-			}
-		}
-	}
-	if !s.DryRun && (!s.Brief || s.queued() || len(s.Store.Facts().OwnJobs) > 0) {
+	if !s.DryRun && (!s.Brief || anyDue || len(s.Store.Facts().OwnJobs) > 0) {
 		err = s.sequence(ctx, s)
 	}
 	f := s.Store.Facts()
@@ -79,6 +68,27 @@ func (s *Build) Run(ctx context.Context) error {
 		}
 	}
 	return err
+}
+
+// begin does what waits for no slot. In a dry run, that is to show each model's next step.
+func (s *Build) begin(ctx context.Context) (anyDue bool, err error) {
+	due := s.due()
+	if slices.ContainsFunc(due, func(m *state.Model) bool { return s.workOn(m.ID).Action.NewWork }) {
+		if err := s.learnJobCosts(ctx); err != nil {
+			return false, err
+		}
+		due = s.due()
+	}
+	for _, m := range due {
+		if s.DryRun {
+			err = errors.Join(err, execute.All(ctx, s.Executor, s.workOn(m.ID).Action))
+		} else if s.mends(m) {
+			if err := s.advance(ctx, m.ID, true); fault.Fatal(err) {
+				return false, err
+			}
+		}
+	}
+	return len(due) > 0, err
 }
 
 // mends reports whether a model can come back online with no job. That waits for no slot and no window.

@@ -76,10 +76,7 @@ func (q *queue) Poll(ctx context.Context) (s jobs.State, err error) {
 	if err := q.Executor.Settle(ctx, execute.Any); err != nil {
 		return s, err
 	}
-	if err := q.Run(ctx); err != nil {
-		return s, err
-	}
-	if err := q.LookAfterBuilds(ctx); err != nil {
+	if err := q.concludeEnded(ctx); err != nil {
 		return s, err
 	}
 	f := q.Store.Facts()
@@ -107,6 +104,19 @@ func (q *queue) Poll(ctx context.Context) (s jobs.State, err error) {
 		err = q.meanwhile(ctx)
 	}
 	return s, err
+}
+
+// concludeEnded leaves the look after a job to the look before the next one, so that the cluster idles for only one.
+// If that does not come, the next poll looks.
+func (q *queue) concludeEnded(ctx context.Context) error {
+	before := len(q.finished)
+	if err := q.Run(ctx); err != nil {
+		return err
+	}
+	if len(q.finished) > before && q.Store.Facts().Settings.Build.Window.Wait(q.Clock.Now()) == 0 && q.queued() {
+		return nil
+	}
+	return q.LookAfterBuilds(ctx)
 }
 
 func (q *queue) Submit(ctx context.Context) (bool, error) { return q.inTurn(ctx, q.submit) }

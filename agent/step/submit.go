@@ -74,7 +74,7 @@ func (s *Build) takeSteps(ctx context.Context, id string, onlyMend bool) error {
 			err = s.configure(ctx, s.Executor, m)
 			configured = true
 		case tried.lookedAt != job && (a.Kind.IsJob() || a.Kind == state.BringOnline):
-			if err = cmp.Or(s.Guard.Follow(ctx, id), s.Guard.Look(ctx, look.Before(a))); err == nil {
+			if err = cmp.Or(s.Guard.Follow(ctx, id), s.Guard.Look(ctx, look.Both(look.Planner.AfterBuilds, look.Before(a)))); err == nil {
 				tried.lookedAt = job
 			}
 		case len(work.Probes) > 0: // after the look, so that a later change spoils the job

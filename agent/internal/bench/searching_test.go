@@ -33,6 +33,9 @@ func TestSearchingAFullLedger(t *testing.T) {
 		name string
 		args []string
 	}{
+		{"`status`", []string{"status"}},
+		{"`report`", []string{"report"}},
+		{"`why SHAPE`", []string{"why", s.acceleratedShape().String()}},
 		{"`queries`", []string{"queries"}},
 		{"`queries --table`", []string{"queries", "--table", table}},
 		{"`queries --user`", []string{"queries", "--user", "user7"}},

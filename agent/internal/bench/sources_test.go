@@ -39,10 +39,8 @@ func (w warehouse) addTables(p *kylintest.Project) {
 	p.AddTable(kylintest.Table{Name: customers, Rows: 100_000, Key: "CUSTOMER_ID",
 		Columns: []kylintest.Column{{Name: "CUSTOMER_ID", Type: "bigint"}, {Name: "SEGMENT"}}})
 	for n := range w.tables {
-		t := factTable(n)
-		t.Rows, t.PartitionColumn = int64(w.history)*rowsADay, "DT"
-		t.Partitions = kylintest.Range{From: today().AddDate(0, 0, -w.history), To: today()}
-		t.Columns = append(t.Columns, kylintest.Column{Name: "DT", Type: "date"}, kylintest.Column{Name: "BUYER", Type: "bigint", References: customers})
+		t := datedTable(n, w.history)
+		t.Columns = append(t.Columns, kylintest.Column{Name: "BUYER", Type: "bigint", References: customers})
 		p.AddTable(t)
 	}
 }

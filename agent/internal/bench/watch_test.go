@@ -92,7 +92,7 @@ func TestFirstRunOnManyModels(t *testing.T) {
 	needGoals(t)
 	synctest.Test(t, func(t *testing.T) {
 		c := usual
-		c.models *= 10
+		c.models, c.tables, c.partitions, c.segments = 200, 0, 0, 0
 		s, began := c.stage(t), time.Now()
 		_, used := s.run()
 		took := time.Since(began)

@@ -11,9 +11,15 @@ import (
 )
 
 // scene is the size of an installation. All but the projects are counted per project, and indexes per model.
-type scene struct{ queries, shapes, models, indexes, projects, sqlLength int }
+type scene struct {
+	queries, shapes, models, indexes, projects, sqlLength int
 
-var usual = scene{queries: 20_000, shapes: 300, models: 20, indexes: 30, projects: 1, sqlLength: 200}
+	tables     int // that no query reads
+	partitions int // of each table that has yet to get a model
+	segments   int // of each model of a person's
+}
+
+var usual = scene{queries: 20_000, shapes: 300, models: 20, indexes: 30, projects: 1, sqlLength: 200, tables: 100, partitions: 365, segments: 12}
 
 func TestWide(t *testing.T) {
 	if !*wide {
@@ -30,6 +36,9 @@ func TestWide(t *testing.T) {
 		{"models", func(c *scene) *int { return &c.models }},
 		{"indexes", func(c *scene) *int { return &c.indexes }},
 		{"projects", func(c *scene) *int { return &c.projects }},
+		{"tables", func(c *scene) *int { return &c.tables }},
+		{"partitions", func(c *scene) *int { return &c.partitions }},
+		{"segments", func(c *scene) *int { return &c.segments }},
 		{"SQL length", func(c *scene) *int { return &c.sqlLength }},
 	} {
 		t.Run(larger.name, func(t *testing.T) {
@@ -56,7 +65,18 @@ func (c scene) stage(t *testing.T) *stage {
 	const unmodelled = 10
 	s := newStage(t, instantBuilds)
 	for range c.projects {
-		p := s.addProject(c.models + unmodelled)
+		p := s.addProject(0)
+		p.Configure(ampleStorage)
+		for n := range c.models + unmodelled + c.tables {
+			switch {
+			case n < c.models && byHand(n):
+				p.AddTable(datedTable(n, c.segments))
+			case n >= c.models && n < c.models+unmodelled:
+				p.AddTable(datedTable(n, c.partitions))
+			default:
+				p.AddTable(factTable(n))
+			}
+		}
 		for _, name := range []string{"STORES", "REGIONS"} {
 			p.AddTable(kylintest.Table{Name: "DW." + name, Rows: 500, Columns: []kylintest.Column{{Name: name + "_KEY"}, {Name: name + "_NAME"}}})
 		}
@@ -80,14 +100,23 @@ func (s *stage) everyCommand(record func(name string, used cost)) {
 	inProject := func(args ...string) { run("`"+args[0]+"`", append(args, "--project", projectName(0))...) }
 	run("`check`", "check")
 	run("Dry run", "--run-now", "--dry-run")
+	planFile := filepath.Join(s.dir, "plan.json")
+	run("`plan`", "plan", "--output", planFile)
 	run("First run", "--run-now")
 	run("Second run", "--run-now")
-	for _, command := range []string{"indexes", "advise", "status", "report"} {
+	run("`apply`, with nothing left to do", "apply", planFile)
+	for _, command := range []string{"sync", "indexes", "advise", "status", "queries", "report", "pause", "resume"} {
 		run("`"+command+"`", command)
 	}
 	shape := s.acceleratedShape().String()
 	run("`why`", "why", shape)
-	record("The page", cost{Wall: s.page()})
+	run("`why MODEL`", "why", ownModel(0), "--project", projectName(0))
+	address := s.servePages()
+	for _, page := range [][2]string{{"The first page", "/"}, {"The page of queries", "/queries"}, {"A model's page", "/why?about=" + ownModel(0)}} {
+		record(page[0], cost{Wall: s.fetch(address + page[1])})
+	}
+	s.projects[0].Load(factTable(0).Name, 1)
+	run("`sync TABLE` after a load", "sync", factTable(0).Name, "--project", projectName(0))
 	inProject("retry", shape)
 
 	var queries []string
@@ -97,11 +126,15 @@ func (s *stage) everyCommand(record func(name string, used cost)) {
 	file := filepath.Join(s.dir, "report.sql")
 	check(s.t, os.WriteFile(file, []byte(strings.Join(queries, ";\n")), 0o600))
 	inProject("submit", file)
+	inProject("undo")
 
 	model, _ := s.projects[0].Model(ownModel(0))
 	index := fmt.Sprint(model.Indexes[len(model.Indexes)-1].ID)
 	inProject("drop", model.Name, index)
 	inProject("restore", model.Name, index, "--yes")
+	s.settings = "[models]\ntrust = BY_HAND_*\n"
+	run("`adopt --dry-run`", "adopt", "--dry-run", "BY_HAND_*", "--project", projectName(0))
+	s.settings = ""
 	run("`stand-down`", "stand-down")
-	run("Run that refreshes all", "--run-now")
+	run("Run after that", "--run-now")
 }

@@ -25,6 +25,17 @@ func factTable(n int) kylintest.Table {
 	return t
 }
 
+// datedTable has a partition for each of the last days, if any.
+func datedTable(n, days int) kylintest.Table {
+	t := factTable(n)
+	if days > 0 {
+		t.Rows, t.PartitionColumn = int64(days)*rowsADay, "DT"
+		t.Partitions = kylintest.Range{From: today().AddDate(0, 0, -days), To: today()}
+		t.Columns = append(t.Columns, kylintest.Column{Name: "DT", Type: "date"})
+	}
+	return t
+}
+
 // shape sums a measure by three columns, and filters on a fourth.
 type shape struct {
 	table    string
@@ -86,12 +97,18 @@ func addHistory(p *kylintest.Project, queries int, query func(n int) kylintest.Q
 
 func ownModel(table int) string { return "AUTOPILOT_" + tableName(table) + "_1" }
 
-// addModels gives each of the first tables a built model with random indexes. The models of even tables are the agent's.
+func byHand(table int) bool { return table%2 == 1 }
+
+// addModels gives each of the first tables a built model with random indexes. A person's has a segment for each partition.
 func (s *stage) addModels(p *kylintest.Project, models, indexes int) {
 	for n := range models {
 		spec := kylintest.ModelSpec{Name: ownModel(n), Owner: account, Fact: factTable(n).Name}
-		if n%2 == 1 {
+		if byHand(n) {
 			spec.Name, spec.Owner, spec.BaseIndexes = "BY_HAND_"+tableName(n), analyst, true
+			days := p.Table(spec.Fact).Partitions
+			for d := days.From; d.Before(days.To); d = d.Add(day) {
+				spec.PartitionColumn, spec.Segments = tableName(n)+".DT", append(spec.Segments, kylintest.Range{From: d, To: d.Add(day)})
+			}
 		}
 		for range indexes {
 			index := kylintest.IndexSpec{Measures: []string{fmt.Sprintf("SUM(%s.AMOUNT_%d)", tableName(n), s.rand.IntN(measures))}, Usage: 100}

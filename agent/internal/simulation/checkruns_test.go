@@ -94,7 +94,7 @@ func (w *world) checkClaims(s *session, p summary.Project) {
 func (w *world) checkHarvest(s *session, p summary.Project) {
 	if w.countedFrom.IsZero() {
 		w.countedFrom = s.started.Add(-w.rules.lookback())
-		w.countedEarly = max(-w.clock.skew, 0) // a new ledger cannot tell which clock is wrong, and goes by the earlier
+		w.countedEarly = max(-w.clock.skew.get(), 0) // a new ledger cannot tell which clock is wrong, and goes by the earlier
 	}
 	w.counted += p.PushdownQueries
 	var least, most int64

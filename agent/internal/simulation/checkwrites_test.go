@@ -204,7 +204,7 @@ func (w *world) checkRefreshIsDue(m kylintest.Model, s kylintest.Segment, firstB
 	switch {
 	case w.lives[m.ID].own:
 		w.checkRefreshIsNeeded(m, s)
-	case age+w.clock.skew.Abs() < w.rules.refreshAfter-blind: // either clock may be the wrong one
+	case age+w.clock.skew.get().Abs() < w.rules.refreshAfter-blind: // either clock may be the wrong one
 		w.violate(nothingTwice, "%s is refreshed after only %s", m.Name, age)
 	case needless:
 		w.violate(costIsBounded, "%s is refreshed, though its source moved by less than min_change", m.Name)
@@ -229,7 +229,7 @@ func (w *world) checkStart(j kylintest.Job) {
 	if running >= w.rules.maxConcurrent {
 		w.violate(costIsBounded, "a job starts beside %d others", running)
 	}
-	sent := w.exchange.sent.Add(w.clock.skew)
+	sent := w.exchange.sent.Add(w.clock.skew.get())
 	if hour := sent.Sub(sent.Truncate(day)); w.rules.windowed && (hour < windowOpens || hour > windowCloses+blind) {
 		w.violate(costIsBounded, "a job starts at %s, outside the window", stamp(sent))
 	}

@@ -50,7 +50,7 @@ func (w *world) send(errand func()) {
 
 // nextRun waits for the schedule's next tick, and runs. Like the daemon, it runs again after a kill or a failed login.
 func (w *world) nextRun() {
-	w.idleUntil(w.agent.Settings().Schedule.Cron.Next(w.clock.Now()).Add(-w.clock.skew))
+	w.idleUntil(w.agent.Settings().Schedule.Cron.Next(w.clock.Now()).Add(-w.clock.skew.get()))
 	for tries := 0; tries < 3 && w.violation == ""; tries++ {
 		if w.chance(w.odds.meddling) {
 			w.after(w.between(0, 40*time.Second), oneOf(w, w.mishap, func() { w.meddle(w.anyModel()) }, func() { w.outage(time.Minute) }))
@@ -139,8 +139,8 @@ func (w *world) doze(until time.Time) {
 }
 
 func (w *world) skewClock() {
-	w.clock.skew = oneOf(w, 40*time.Second, 7*time.Minute, 5*time.Hour, 30*time.Hour) * oneOf[time.Duration](w, 1, -1)
-	w.event("clock skews", w.clock.skew)
+	w.clock.skew.set(oneOf(w, 40*time.Second, 7*time.Minute, 5*time.Hour, 30*time.Hour) * oneOf[time.Duration](w, 1, -1))
+	w.event("clock skews", w.clock.skew.get())
 }
 
 func (w *world) loseLedger() {

@@ -3,6 +3,7 @@ package simulation
 import (
 	"context"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	"github.com/kylin-autopilot/kylin-autopilot/agent"
@@ -31,12 +32,18 @@ type session struct {
 func (s *session) acts() bool { return s.name != "check" && s.name != "dry run" }
 
 // edgeClock is the edge node's clock, which may be off. It can oversleep short waits, which saves most polls.
-type edgeClock struct{ skew, shortest time.Duration }
+type edgeClock struct{ skew, shortest sharedDuration }
 
-func (c *edgeClock) Now() time.Time { return time.Now().Add(c.skew) }
+// sharedDuration may be set while the agent runs.
+type sharedDuration struct{ nanos atomic.Int64 }
+
+func (d *sharedDuration) get() time.Duration   { return time.Duration(d.nanos.Load()) }
+func (d *sharedDuration) set(to time.Duration) { d.nanos.Store(int64(to)) }
+
+func (c *edgeClock) Now() time.Time { return time.Now().Add(c.skew.get()) }
 
 func (c *edgeClock) Sleep(ctx context.Context, d time.Duration) error {
-	return jobs.WallClock{}.Sleep(ctx, max(d, c.shortest))
+	return jobs.WallClock{}.Sleep(ctx, max(d, c.shortest.get()))
 }
 
 // restart replaces the agent's process.

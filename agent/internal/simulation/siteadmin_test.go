@@ -85,7 +85,7 @@ func (s *site) resume() {
 func (s *site) standDown() {
 	s.command("stand-down", func(ctx context.Context, a *agent.Agent) (summary.Run, error) { return a.StandDown(ctx, "") }, func(began time.Time) {
 		// A run that is late, or a command that starts later, may bring the models back.
-		if tick := nextTick(0); s.ranAt.After(tick.Add(-day)) && s.clock.skew == 0 && !s.manual && s.undisturbedSince(began.Add(-time.Minute)) {
+		if tick := nextTick(0); s.ranAt.After(tick.Add(-day)) && s.clock.skew.get() == 0 && !s.manual && s.undisturbedSince(began.Add(-time.Minute)) {
 			s.stoodDown.from, s.stoodDown.until = began, tick
 		}
 	})
@@ -186,7 +186,7 @@ func (s *site) checkSiteChange(p *kylintest.Project, c kylintest.Change) {
 			s.violate(peopleWin, "%s is made again after `undo`", c.Model)
 		}
 	case kylintest.SwitchedOnline:
-		if c.At.Before(s.stoodDown.until) && s.meddled.Before(s.stoodDown.from.Add(-time.Hour)) && s.clock.skew == 0 && s.undisturbedSince(s.stoodDown.from) {
+		if c.At.Before(s.stoodDown.until) && s.meddled.Before(s.stoodDown.from.Add(-time.Hour)) && s.clock.skew.get() == 0 && s.undisturbedSince(s.stoodDown.from) {
 			s.violate(answersStayRight, "%s comes online after stand-down, with no run", c.Model)
 		}
 	}

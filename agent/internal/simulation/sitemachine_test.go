@@ -39,8 +39,8 @@ func (s *site) newProcess() *process {
 	for _, project := range s.projects {
 		names = append(names, project.Name())
 	}
-	if s.clock.shortest = 5 * time.Second; s.lag > 0 {
-		s.clock.shortest = 0 // or it would sleep through the lag
+	if s.clock.shortest.set(5 * time.Second); s.lag > 0 {
+		s.clock.shortest.set(0) // or it would sleep through the lag
 	}
 	p.agent = s.newAgent(s.rules(), s.user, names, agent.Options{Clock: &s.clock, Transport: p})
 	return p
@@ -101,7 +101,7 @@ func (s *site) serve() {
 func (s *site) serveByTimers(ctx context.Context, a *agent.Agent) {
 	for ctx.Err() == nil {
 		began := time.Now()
-		if tick := nextTick(s.clock.skew).Add(-day); s.ranAt.Before(tick) && tick.After(s.born) {
+		if tick := nextTick(s.clock.skew.get()).Add(-day); s.ranAt.Before(tick) && tick.After(s.born) {
 			if run, err := a.Run(ctx, ""); err == nil {
 				s.locked(func() { s.ran(run) })
 			}

@@ -35,8 +35,8 @@ func (s *site) mishap() {
 		s.reboot(time.Second, func() { s.setClocks(s.drawSkew(), s.dateOffset) })
 		s.after(s.between(time.Minute, 2*day), func() { s.reboot(time.Second, func() { s.setClocks(0, s.dateOffset) }) })
 	case roll < 82:
-		s.setClocks(s.clock.skew, s.drawSkew())
-		s.after(s.between(time.Minute, 2*day), func() { s.setClocks(s.clock.skew, 0) })
+		s.setClocks(s.clock.skew.get(), s.drawSkew())
+		s.after(s.between(time.Minute, 2*day), func() { s.setClocks(s.clock.skew.get(), 0) })
 	case roll < 87:
 		s.reboot(time.Second, s.changeAccount)
 	case roll < 91 && !s.diskFull:
@@ -55,7 +55,8 @@ func (s *site) drawSkew() time.Duration {
 
 func (s *site) setClocks(edge, date time.Duration) {
 	s.event("clocks move", "edge node ", edge, ", Date header ", date)
-	s.clock.skew, s.dateOffset = edge, date
+	s.clock.skew.set(edge)
+	s.dateOffset = date
 	s.setFaults()
 }
 

@@ -117,7 +117,7 @@ func (s *site) atRest() bool {
 
 func (s *site) nextToHappen(limit time.Time) time.Time {
 	s.coming = slices.DeleteFunc(s.coming, func(at time.Time) bool { return time.Since(at) > time.Second })
-	times := append([]time.Time{limit, nextTick(s.clock.skew)}, s.coming...)
+	times := append([]time.Time{limit, nextTick(s.clock.skew.get())}, s.coming...)
 	for _, p := range s.projects {
 		for _, d := range p.Differences() {
 			if !strings.HasPrefix(d.Model, blogPrefix) {

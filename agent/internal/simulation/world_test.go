@@ -22,7 +22,7 @@ type world struct {
 func inWorld(plot func(*world)) func(*history) {
 	return func(h *history) {
 		w := &world{history: h, truth: truth{lives: map[string]*life{}, jobLives: map[string]*jobLife{}, deleted: map[string]time.Time{}}}
-		w.clock.shortest = 10 * time.Second
+		w.clock.shortest.set(10 * time.Second)
 		h.halt = func() {
 			if w.session != nil {
 				w.session.cancel()

@@ -88,8 +88,8 @@ func (p Planner) joinedSize(m *state.Model) (size int64) {
 func (p Planner) repartition(m *state.Model, next plan.Work) state.Action {
 	r, unfit := m.Record, p.Unfit(m)
 	stuck := !m.Partitioned() && next.Hold.Reason == reason.TooLarge // no job will come that could end its failures, or ask the probes
-	reloads := stuck || !m.Partitioned() && (next.Action.Kind == state.Refresh || next.Action.Exists() && !r.HasData())
-	if p.Task != state.Run || len(r.Indexes) == 0 || !reloads && !unfit.Exists() || r.Failures > 0 && !unfit.Exists() && !stuck {
+	loadDue := !m.Partitioned() && (next.Action.Kind == state.Refresh || next.Action.Exists() && !r.HasData())
+	if timely := stuck || unfit.Exists() || loadDue && r.Failures == 0; !timely || p.Task != state.Run || len(r.Indexes) == 0 {
 		return state.Action{}
 	}
 	a := state.Action{Kind: state.Partition, Model: m.Ref(), NewWork: true}
@@ -98,10 +98,12 @@ func (p Planner) repartition(m *state.Model, next plan.Work) state.Action {
 	}
 	described := p.Describe(r.Graph.Fact, p.Started)
 	by, obstacle := p.Partition(r.Graph.Fact, m.StorageType)
-	mayBeLayout := stuck || m.Partitioned() && unfit.Exists() && unfit.Reason != reason.ExcludedTable
+	undescribed := described.Failure != "" || described.Described.IsZero()
+	layoutMayHelp := stuck || m.Partitioned() && unfit.Exists() && unfit.Reason != reason.ExcludedTable
+	mayPass := unfit.Exists() && (unfit == obstacle || !unfit.Reason.NeedsPerson())
+	hasDates := m.Partitioned() || described.Partition.Exists()
 	switch {
-	case len(p.Probes) > 0 && mayBeLayout && (described.Failure != "" || described.Described.IsZero()),
-		len(p.Probes) > 0 && unfit.Exists() && (unfit == obstacle || !unfit.Reason.NeedsPerson()) && (m.Partitioned() || described.Partition.Exists()):
+	case len(p.Probes) > 0 && (layoutMayHelp && undescribed || mayPass && hasDates):
 		return a // the probes decide
 	case described.Failure != "", by.Exists() == m.Partitioned():
 		return state.Action{}

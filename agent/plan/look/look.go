@@ -36,6 +36,11 @@ type Task struct {
 // Rule plans the scans of one look.
 type Rule func(Planner) []Task
 
+// Both makes one look of two.
+func Both(first, second Rule) Rule {
+	return func(p Planner) []Task { return append(first(p), second(p)...) }
+}
+
 // Followed reports whether the agent looks at a model's source.
 func (p Planner) Followed(m *state.Model) bool {
 	return m.Own() && !m.Broken() && !m.Hidden && (m.Online() || m.Record.Offline.Exists()) && len(m.Record.Segments) > 0 &&

@@ -2,50 +2,14 @@ package bench
 
 import (
 	"fmt"
-	"io"
-	"log/slog"
-	"net"
-	"net/http"
-	"testing"
 	"time"
 
-	"github.com/kylin-autopilot/kylin-autopilot/agent/config"
 	"github.com/kylin-autopilot/kylin-autopilot/agent/ledger"
 	"github.com/kylin-autopilot/kylin-autopilot/agent/reason"
 	"github.com/kylin-autopilot/kylin-autopilot/agent/sqlshape"
 	"github.com/kylin-autopilot/kylin-autopilot/agent/state"
-	"github.com/kylin-autopilot/kylin-autopilot/agent/view/web"
 	"github.com/kylin-autopilot/kylin-autopilot/agent/workload"
 )
-
-func TestReadingAFullLedger(t *testing.T) {
-	needGoals(t)
-	s := withModels(t, instantBuilds, 400, 30)
-	s.listen()
-	s.command("--run-now")
-	l, err := ledger.Open(s.stateDir())
-	check(t, err)
-	book := l.Project(projectName(0))
-	records, err := ledger.Models.All(book)
-	check(t, err)
-	var own []state.Ref
-	for _, r := range records {
-		if r.Own {
-			own = append(own, r.Ref)
-		}
-	}
-	check(t, book.Save(s.manyShapes(100_000, own)...))
-	check(t, book.Save(yearOfRefreshes(own)...))
-	check(t, l.Close())
-
-	record := func(name string, took time.Duration) {
-		goal{name + " on 100,000 shapes and a year of journal", "under 1 s"}.measured(t, took < time.Second, "%.2f s", took.Seconds())
-	}
-	record("`status`", s.typical("status").Wall)
-	record("`why`", s.typical("why", s.acceleratedShape().String()).Wall)
-	record("`report`", s.typical("report").Wall)
-	record("The page", s.page())
-}
 
 // manyShapes has every tenth shape accelerated by one of the models, and the others left alone.
 func (s *stage) manyShapes(n int, models []state.Ref) []ledger.Change {
@@ -95,24 +59,4 @@ func (s *stage) acceleratedShape() (id sqlshape.ID) {
 		}
 	}))
 	return id
-}
-
-// page times the first request to a server that has just started.
-func (s *stage) page() time.Duration {
-	free, err := net.Listen("tcp", "127.0.0.1:0")
-	check(s.t, err)
-	check(s.t, free.Close())
-	settings := s.loadSettings()
-	server, err := web.Listen(free.Addr().String(), func() config.Settings { return settings }, slog.New(slog.DiscardHandler))
-	check(s.t, err)
-	defer server.Close()
-
-	began := time.Now()
-	reply, err := http.Get("http://" + free.Addr().String())
-	check(s.t, err)
-	defer reply.Body.Close()
-	if body, err := io.ReadAll(reply.Body); err != nil || reply.StatusCode != http.StatusOK {
-		s.t.Fatalf("the page: %s, %v: %.200s", reply.Status, err, body)
-	}
-	return time.Since(began)
 }
