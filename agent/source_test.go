@@ -243,6 +243,23 @@ func TestUnwatchedATableThatIsAskedAboutTodayGetsNoModel(t *testing.T) {
 	})
 }
 
+func TestALookThatTimesOutGoesOnInPiecesAndTheHistoryIsLoadedOnce(t *testing.T) {
+	play(t, kylintest.Options{Costs: kylintest.DailyCosts(), Wait: time.Sleep}, func(s *scene) {
+		s.daily(3650) // the content of all its days takes longer than a query may
+		for range 100 { // enough to be worth the build
+			s.sales.AddHistory(kylintest.Query{SQL: allTime, Duration: time.Hour})
+		}
+		s.days(1, allTime)
+		jobs := len(s.sales.Jobs())
+		time.Sleep(time.Hour)
+		s.run()
+		if more := len(s.sales.Jobs()) - jobs; more > 0 {
+			s.Errorf("the next run took %d jobs", more)
+		}
+		s.wantModel(allTime, "AUTOPILOT_DAILY_1")
+	})
+}
+
 func TestALargeTableIsFilledAsFarAsItsQueriesReach(t *testing.T) {
 	scenario(t, func(s *scene) {
 		s.daily(700, func(t *kylintest.Table) { t.Rows *= 1e4 })

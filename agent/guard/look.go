@@ -63,15 +63,22 @@ func (g *Guard) look(ctx context.Context, rule look.Rule, account string, budget
 	var checkErr error
 	tasks := rule(look.From(g.store.Facts()))
 	for round := 0; len(tasks) > 0 && round <= maxDoubts; round++ {
-		for _, batch := range look.From(g.store.Facts()).Batches(tasks) {
-			if budgeted && round == 0 && look.From(g.store.Facts()).Left() <= 0 {
-				g.log.Warn("the looks have used up [source] max_probe_share, so some sources are not looked at")
-				break
+		affordable := func() bool {
+			spent := budgeted && round == 0 && look.From(g.store.Facts()).Left() <= 0
+			if spent {
+				g.log.Warn("the looks have used up [source] max_probe_share, so some sources may not be looked at")
 			}
-			if err := l.run(ctx, batch, false); err != nil {
-				return err
-			}
+			return !spent
+		}
+		if !affordable() {
+			break
+		}
+		err := l.runAll(ctx, tasks, func() bool {
 			checkErr = cmp.Or(checkErr, g.enforceKnown(ctx))
+			return affordable()
+		})
+		if err != nil {
+			return err
 		}
 		planner := look.From(g.store.Facts())
 		tasks = nil
@@ -104,6 +111,22 @@ type looking struct {
 	watchCost map[string]time.Duration
 }
 
+// runAll plans each query just before it is sent, because a timeout makes the later ones smaller. After each, it goes on if more says so.
+func (l *looking) runAll(ctx context.Context, tasks []look.Task, more func() bool) error {
+	for len(tasks) > 0 {
+		var batch []look.Task
+		batch, tasks = look.From(l.store.Facts()).NextBatch(tasks)
+		if err := l.run(ctx, batch, false); err != nil || !more() {
+			return err
+		}
+		// The look at these models has failed already, and each further piece could cost a timeout.
+		tasks = slices.DeleteFunc(tasks, func(t look.Task) bool { return t.Content && !t.NoFiles && l.failures[t.ModelID].Exists() })
+	}
+	return nil
+}
+
+func always() bool { return true }
+
 // run halves a query that fails, until the table at fault stands alone. That gets a second try, since the look may have met an overwrite.
 func (l *looking) run(ctx context.Context, tasks []look.Task, retried bool) error {
 	var scans []source.Scan
@@ -131,6 +154,8 @@ func (l *looking) run(ctx context.Context, tasks []look.Task, retried bool) erro
 	switch half := len(tasks) / 2; {
 	case result.Failure == "":
 		l.spread(tasks, func(i int) source.Reading { return result.Readings[place[i]] }, result.Took, effort)
+	case result.TimedOut && !l.fits(tasks):
+		return l.runAll(ctx, tasks, always)
 	case len(scans) > 1:
 		return cmp.Or(l.run(ctx, tasks[:half], false), l.run(ctx, tasks[half:], false))
 	case !retried && !result.TimedOut:
@@ -141,6 +166,11 @@ func (l *looking) run(ctx context.Context, tasks []look.Task, retried bool) erro
 		}
 	}
 	return nil
+}
+
+func (l *looking) fits(tasks []look.Task) bool {
+	_, rest := look.From(l.store.Facts()).NextBatch(tasks)
+	return len(rest) == 0
 }
 
 func share(took time.Duration, t look.Task, effort int64) time.Duration {
@@ -203,10 +233,8 @@ func (g *Guard) Follow(ctx context.Context, id string) error {
 		l.see = func(_ string, some []source.Reading, _ time.Duration) { readings = append(readings, some...) }
 		planner = look.From(g.store.Facts())
 		tasks := look.Confirmed(id, wanted)(planner)
-		for _, batch := range planner.Batches(tasks) {
-			if err := l.run(ctx, batch, false); err != nil {
-				return err
-			}
+		if err := l.runAll(ctx, tasks, always); err != nil {
+			return err
 		}
 		if len(tasks) > 0 {
 			if failure := cmp.Or(planner.Model(id).Record.Watch.Failure, l.failures[id]); failure.Exists() {

@@ -114,6 +114,20 @@ func (all Spans) Contains(s Span) bool {
 // Overlaps reports whether any day of s is in the set.
 func (all Spans) Overlaps(s Span) bool { return slices.ContainsFunc(all, s.Overlaps) }
 
+// CutAt returns the same days, with a new span from each of the starts.
+func (all Spans) CutAt(starts []Day) (pieces Spans) {
+	starts = slices.Sorted(slices.Values(starts))
+	for _, s := range all {
+		for _, d := range starts {
+			if s.From < d && d < s.To {
+				pieces, s.From = append(pieces, Span{s.From, d}), d
+			}
+		}
+		pieces = append(pieces, s)
+	}
+	return pieces
+}
+
 // Missing returns the days of s that are not in the set, which must be in order.
 func (all Spans) Missing(s Span) (missing Spans) {
 	for _, one := range all {

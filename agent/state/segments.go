@@ -73,7 +73,7 @@ func (p *Project) SeeSegments(id string, segments []kylinapi.Segment) {
 				r.Segments = append(r.Segments, record)
 			}
 		}
-		r.Watch.Fact = r.Watch.Fact.Cut(r.starts())
+		r.Watch.Fact = r.Watch.Fact.Cut(r.Starts())
 		r.compare()
 		r.noteDark(p.Now())
 	})
@@ -165,7 +165,8 @@ func (p *Project) NoteReplaced(a Action) {
 	})
 }
 
-func (r *ModelRecord) starts() (days []source.Day) {
+// Starts lists the first day of each segment.
+func (r *ModelRecord) Starts() (days []source.Day) {
 	for _, s := range r.Segments {
 		days = append(days, s.Days.From)
 	}

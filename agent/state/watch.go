@@ -61,7 +61,7 @@ func (r *ModelRecord) see(reading source.Reading) {
 	matches := func(t source.Table) bool { return t.Name == reading.Table && t.Partition == reading.Partition }
 	r.Watch.Tables = r.Watch.Map(func(t source.Table) source.Table {
 		if matches(t) {
-			return t.See(reading, r.starts())
+			return t.See(reading, r.Starts())
 		}
 		return t
 	})

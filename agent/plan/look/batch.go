@@ -41,8 +41,8 @@ func (p Planner) rows(m *state.Model, t source.Table, days source.Span) (rows in
 			rows += part.Rows
 		}
 	}
-	if s := p.Sources[t.Name]; t.Partition.Exists() && !t.Known.Contains(days) {
-		rows += s.RowsEach * min(int64(max(min(days.To, p.Today())-max(days.From, s.Oldest), 0)), s.Partitions)
+	if t.Partition.Exists() && !t.Known.Contains(days) {
+		rows += p.Sources[t.Name].RowsEach * p.partitionsIn(t.Name, days)
 	}
 	return rows
 }
@@ -66,6 +66,22 @@ func (p Planner) split(m *state.Model, t source.Table, days source.Spans, conten
 	return append(tasks, p.task(m, t, days[from:], content))
 }
 
+// divide cuts a look at content that is too much for one query, where a month or a segment starts. A table with
+// no files is left whole, because only a scan of all of a segment confirms it.
+func (p Planner) divide(t Task) []Task {
+	if !t.Content || t.NoFiles || !t.Partition.Exists() || p.weight(t) <= 1 {
+		return []Task{t}
+	}
+	m := p.Model(t.ModelID)
+	starts := m.Record.Starts()
+	for d := p.Sources[t.Table].Oldest.Period(source.Month).To; d <= p.Today(); d = d.Period(source.Month).To {
+		starts = append(starts, d)
+	}
+	tasks := p.split(m, source.Table{Name: t.Table, Partition: t.Partition, Columns: t.Columns, Keys: t.Keys}, t.Days.CutAt(starts), true)
+	tasks[0].Strays = t.Strays
+	return tasks
+}
+
 // Effort is the task's rows, as if their content were read.
 func (t Task) Effort() int64 {
 	if t.Content {
@@ -83,23 +99,33 @@ func (p Planner) weight(t Task) float64 {
 	return float64(t.Effort()) / float64(limit)
 }
 
-// Batches groups tasks into queries, in order. A model whose looks are failing has its own, and spoils no other's.
-func (p Planner) Batches(tasks []Task) (batches [][]Task) {
+// NextBatch takes as many of the first tasks as one query can do. A model whose looks are failing has its own, and spoils no other's.
+func (p Planner) NextBatch(tasks []Task) (batch, rest []Task) {
 	var weight float64
 	var partitions int64
 	var terms int
 	alone := func(t Task) bool { return !p.Model(t.ModelID).Record.Watch.Failing.IsZero() }
+	tasks = append(p.divide(tasks[0]), tasks[1:]...)
 	for i, t := range tasks {
-		own := int64(1)
-		for _, days := range t.Days {
-			own += min(int64(max(min(days.To, p.Today())-max(days.From, p.Sources[t.Table].Oldest), 0)), p.Sources[t.Table].Partitions)
+		weight, partitions, terms = weight+p.weight(t), partitions+p.partitions(t), terms+len(t.Days)
+		full := weight > 1 || partitions > maxPartitions || terms > maxTerms || i == maxScans
+		if i > 0 && (full || t.ModelID != tasks[i-1].ModelID && (alone(t) || alone(tasks[i-1]))) {
+			return tasks[:i:i], tasks[i:]
 		}
-		weight, partitions, terms = weight+p.weight(t), partitions+own, terms+len(t.Days)
-		if i == 0 || weight > 1 || partitions > maxPartitions || terms > maxTerms || len(batches[len(batches)-1]) == maxScans ||
-			t.ModelID != tasks[i-1].ModelID && (alone(t) || alone(tasks[i-1])) {
-			batches, weight, partitions, terms = append(batches, nil), p.weight(t), own, len(t.Days)
-		}
-		batches[len(batches)-1] = append(batches[len(batches)-1], t)
 	}
-	return batches
+	return tasks, nil
+}
+
+// partitions bounds the rows of a task's answer.
+func (p Planner) partitions(t Task) int64 {
+	n := int64(1)
+	for _, days := range t.Days {
+		n += p.partitionsIn(t.Table, days)
+	}
+	return n
+}
+
+func (p Planner) partitionsIn(table string, days source.Span) int64 {
+	s := p.Sources[table]
+	return min(int64(max(min(days.To, p.Today())-max(days.From, s.Oldest), 0)), s.Partitions)
 }
