@@ -7,9 +7,6 @@ import (
 
 const ellipsis = "…"
 
-// Mask is [Names.Mask] with no names known.
-func Mask(sql string) string { return (*Names)(nil).Mask(sql) }
-
 // Mask returns a query on one line, without comments, with ? for each literal and for each list
 // of literals. Ordinals stay. An unknown name becomes ? too if a value could stand in its place: one in
 // double quotes always, and a bare one once n knows any names. The text ends in an ellipsis where it

@@ -5,6 +5,8 @@ import (
 	"testing"
 )
 
+var noNames *Names
+
 func TestMask(t *testing.T) {
 	for _, c := range [][2]string{
 		{"", ""},
@@ -30,7 +32,7 @@ func TestMask(t *testing.T) {
 		{"select a from t where n = “Ann Smith”", "select a from t where n = …"},
 		{"select a from t where m = ann.smith@example.org", "select a from t where m = …"},
 	} {
-		if got := Mask(c[0]); got != c[1] {
+		if got := noNames.Mask(c[0]); got != c[1] {
 			t.Errorf("Mask(%q)\n got %s\nwant %s", c[0], got, c[1])
 		}
 	}
@@ -52,7 +54,7 @@ func TestMaskMessageKeepsWhatIsNoValue(t *testing.T) {
 		"Connection timeout: the query exceeds the time limit of 300 seconds",
 		"Model AUTOPILOT_ORDERS_1 isn't supported on table DW.ORDERS",
 	} {
-		if got := MaskMessage(message); got != message {
+		if got := noNames.MaskMessage(message); got != message {
 			t.Errorf("MaskMessage(%q) = %q", message, got)
 		}
 	}
@@ -89,7 +91,7 @@ func TestMaskMessage(t *testing.T) {
 		{`Column 'AMT' not found while executing SQL: "select amt from t"`, "Column 'AMT' not found while executing SQL: select amt from t"},
 		{"Bad input select Ann Smith", "Bad input select ?"},
 	} {
-		if got := MaskMessage(c[0]); got != c[1] {
+		if got := noNames.MaskMessage(c[0]); got != c[1] {
 			t.Errorf("MaskMessage(%q)\n got %s\nwant %s", c[0], got, c[1])
 		}
 	}
@@ -108,7 +110,7 @@ func TestNames(t *testing.T) {
 }
 
 func TestMaskMessageKeepsTheCauseAfterLongSQL(t *testing.T) {
-	got := MaskMessage(`Error while executing SQL "select ` + strings.Repeat("größe, ", 5000) + `1": out of memory` + strings.Repeat(" é", 5000))
+	got := noNames.MaskMessage(`Error while executing SQL "select ` + strings.Repeat("größe, ", 5000) + `1": out of memory` + strings.Repeat(" é", 5000))
 	if len(got) > maxMessage || !strings.Contains(got, "out of memory") {
 		t.Errorf("%d bytes: %s", len(got), got)
 	}

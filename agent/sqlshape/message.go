@@ -18,9 +18,6 @@ const maxParts = 50 // more than fit in maxMessage
 // The group is empty where the message says that SQL starts after the match.
 var sqlStart = regexp.MustCompile(`(?i)\bSQL:? ?"|== SQL[^=\n]*==|"?(\bselect\s|\bwith\s+\S+\s+as\s*\()`)
 
-// MaskMessage is [Names.MaskMessage] with no names known.
-func MaskMessage(text string) string { return (*Names)(nil).MaskMessage(text) }
-
 // MaskMessage returns a message of Kylin's or Spark's on one line of bounded length. It keeps what is known
 // to be safe: common words, names, Java's classes, and the SQL that it quotes, masked. All else becomes ?.
 // Where it cannot tell the end of a value, it drops the rest.

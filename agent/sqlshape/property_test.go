@@ -106,7 +106,7 @@ func TestNoLiteralSurvivesMasking(t *testing.T) {
 		}).Draw(t, "message"), sql)
 		// Kylin cuts long messages short. A cut secret is no longer found, so the test looks for its first half.
 		cut := message[:rapid.IntRange(0, len(message)).Draw(t, "cut")]
-		for _, masked := range []string{Mask(sql), MaskMessage(message), MaskMessage(cut)} {
+		for _, masked := range []string{noNames.Mask(sql), noNames.MaskMessage(message), noNames.MaskMessage(cut)} {
 			if slices.ContainsFunc(secrets, func(secret string) bool { return strings.Contains(masked, secret[:3]) }) {
 				t.Fatalf("%q\n%q\nbecame %s", message, cut, masked)
 			}
@@ -138,7 +138,7 @@ func TestAnyOrderOfWordsIsRead(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		sql := rapid.SampledFrom(starts).Draw(t, "start") + strings.Join(rapid.SliceOfN(rapid.SampledFrom(words), 0, 20).Draw(t, "words"), " ")
 		checkAnyText(t, sql)
-		if masked := Mask(sql); strings.Contains(masked, "'") {
+		if masked := noNames.Mask(sql); strings.Contains(masked, "'") {
 			t.Fatalf("%s became %s", sql, masked)
 		}
 		checkStatements(t, strings.ReplaceAll(sql, " ", rapid.SampledFrom([]string{" ", "\n", "\n\n"}).Draw(t, "space")))
@@ -168,11 +168,11 @@ func checkAnyText(t fataler, sql string) {
 func FuzzMask(f *testing.F) {
 	addSeeds(f)
 	f.Fuzz(func(t *testing.T, s string) {
-		message := MaskMessage(s)
+		message := noNames.MaskMessage(s)
 		if len(message) > maxMessage {
 			t.Errorf("a message of %d bytes", len(message))
 		}
-		for _, masked := range []string{Mask(s), message} {
+		for _, masked := range []string{noNames.Mask(s), message} {
 			if !utf8.ValidString(masked) || strings.ContainsFunc(masked, unicode.IsControl) {
 				t.Errorf("not one line of text: %q", masked)
 			}

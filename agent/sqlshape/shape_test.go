@@ -152,7 +152,7 @@ func TestLimits(t *testing.T) {
 		if got := Read(c.sql, "db").Select; got != (c.want == nil) {
 			t.Errorf("Read of %d bytes: Select = %v", len(c.sql), got)
 		}
-		if masked := Mask(c.sql); strings.Contains(masked[len("select"):], "s") || strings.HasSuffix(masked, "…") != (c.want != nil) {
+		if masked := noNames.Mask(c.sql); strings.Contains(masked[len("select"):], "s") || strings.HasSuffix(masked, "…") != (c.want != nil) {
 			t.Errorf("Mask of %d bytes = %.300s", len(c.sql), masked)
 		}
 	}

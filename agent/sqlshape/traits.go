@@ -18,9 +18,6 @@ func FilteredAggregate(sql string) bool { return holds(sql, (*lexed).isAggregate
 // Volatile reports a clock or random function in a query, or in an expression such as a computed column's.
 func Volatile(sql string) bool { return holds(sql, (*lexed).isVolatile) }
 
-// Limited reports a LIMIT, OFFSET, FETCH or TOP, in a subquery too.
-func Limited(sql string) bool { return holds(sql, (*lexed).isLimit) }
-
 // holds reports whether any token passes the test. Of a query past a limit it sees the start.
 func holds(sql string, test func(*lexed, int) bool) bool {
 	var q lexed

@@ -23,9 +23,6 @@ func TestTraits(t *testing.T) {
 		{"Volatile", Volatile,
 			[]string{"CURRENT_DATE", "CASE WHEN `T`.`DT` < `CURRENT_DATE` THEN 1 END", `"T"."A" * "RAND"()`, "rand(7)", "{fn now()}", "uuid()", "unix_timestamp()"},
 			[]string{"", "T.CURRENT_DATE", "rand + uuid", "'now()'", "unix_timestamp(a)", "date '2027-01-02'"}},
-		{"Limited", Limited,
-			[]string{"select a from t limit 5", "select * from (select a from t fetch first row only) v", "select top 5 a from t"},
-			[]string{`select "limit", t.offset, top from t -- limit 5`}},
 	} {
 		for want, list := range map[bool][]string{true: c.yes, false: c.no} {
 			for _, sql := range list {
