@@ -93,12 +93,12 @@ func mostKeys(scans []Scan) (keys int) {
 
 // sql selects the file functions in a subquery, because Spark does not take them inside an aggregate.
 func (s Scan) sql(n, keys int) string {
-	partition, files, content := "''", "input_file_name() AS F, input_file_block_length() AS L", "0"
+	partition, files, content := "''", "xxhash64(input_file_name()) AS F, input_file_block_length() AS L", "0"
 	if s.Partition.Exists() {
 		partition = sqlshape.Quote(s.Partition.Column)
 	}
 	if s.NoFiles {
-		files = "'' AS F, 0 AS L"
+		files = "xxhash64('') AS F, 0 AS L"
 	}
 	var hashed []string
 	for _, column := range s.Columns {
@@ -107,8 +107,7 @@ func (s Scan) sql(n, keys int) string {
 	if len(hashed) > 0 {
 		content = "xxhash64(" + strings.Join(hashed, ", ") + ")"
 	}
-	outer := []string{fmt.Sprintf("SELECT %d AS N, CAST(P AS STRING) AS P, COUNT(*) AS R, SUM(CAST(xxhash64(F) AS DECIMAL(38,0))) AS F, "+
-		"SUM(CAST(L AS DECIMAL(38,0))) AS L, SUM(CAST(H AS DECIMAL(38,0))) AS H", n)}
+	outer := []string{fmt.Sprintf("SELECT %d AS N, CAST(P AS STRING) AS P, COUNT(*) AS R, %s AS F, SUM(L) AS L, %s AS H", n, wideSum("F"), wideSum("H"))}
 	inner := []string{fmt.Sprintf("SELECT %s AS P, %s, %s AS H", partition, files, content)}
 	for i := range keys {
 		highest := "NULL"
@@ -118,6 +117,12 @@ func (s Scan) sql(n, keys int) string {
 		outer = append(outer, fmt.Sprintf("CAST(%s AS STRING) AS K%d", highest, i))
 	}
 	return fmt.Sprintf("%s FROM (%s FROM %s%s) T GROUP BY P", strings.Join(outer, ", "), strings.Join(inner, ", "), sqlshape.Quote(s.Table), s.where())
+}
+
+// wideSum adds up the two halves of a 64-bit column separately. A plain sum overflows, which is an error
+// in Spark's ANSI mode, and a sum of decimals makes a look several times slower.
+func wideSum(column string) string {
+	return fmt.Sprintf("CAST(SUM(CAST((%[1]s - %[1]s %% %[2]d) / %[2]d AS BIGINT)) AS DECIMAL(19,0)) * %[2]d + SUM(%[1]s %% %[2]d)", column, int64(1)<<32)
 }
 
 func (s Scan) where() string {

@@ -4,7 +4,7 @@ import "slices"
 
 // branch is one SELECT of a look: a query that fingerprints tables with Spark's functions. Unlike other SQL,
 // it is evaluated. It may hold constants, the partition column, COUNT(*), MAX of a column, and SUM of a constant,
-// of the block length, or of xxhash64 over the file name or over columns.
+// of the block length, or of xxhash64 over the file name or over columns. It may calculate with those.
 type branch struct {
 	table   *table // nil for a row of constants
 	items   []*node

@@ -43,6 +43,12 @@ func (w *warehouse) look(sql string) [][]string {
 	return answer.Rows
 }
 
+func TestTheSumsOfTwoHalvesGiveTheWholeSum(t *testing.T) {
+	w := newWarehouse(t, Options{})
+	halves := strings.Replace(firstOfMarch, "SUM(CAST(H AS DECIMAL(38,0)))", "SUM((H - H % 4294967296) / 4294967296) * 4294967296 + SUM(H % 4294967296)", 1)
+	w.equal(w.look(halves), w.look(firstOfMarch))
+}
+
 func TestWhatMovesAFingerprint(t *testing.T) {
 	const day = "2026-03-01"
 	for name, c := range map[string]struct {

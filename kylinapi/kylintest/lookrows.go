@@ -68,6 +68,14 @@ func (b *branch) value(n *node, group []slice, blocks int64) string {
 			rows += t.rowsUpTo(s.data, s.upTo)
 		}
 		return strconv.FormatInt(rows, 10)
+	case isArithmetic(n):
+		return calculate(n, func(operand *node) *big.Int {
+			number, ok := new(big.Int).SetString(b.value(operand, group, blocks), 10)
+			if !ok {
+				rejectSQL("The simulated Kylin can't calculate with %s in a fingerprint", operand)
+			}
+			return number
+		}).String()
 	case n.kind != aggregateNode:
 	case len(group) == 0:
 		return Null
@@ -104,17 +112,43 @@ func (b *branch) highest(column string, group []slice) string {
 // sum adds an expression up over a partition's rows. Like the real sums, it can be negative and exceed 64 bits.
 func (b *branch) sum(n *node, s slice, blocks int64) *big.Int {
 	rows := b.table.rowsUpTo(s.data, s.upTo)
-	times := func(rows, each int64) *big.Int { return new(big.Int).Mul(big.NewInt(rows), big.NewInt(each)) }
-	if columns := n.namedColumns(); columns != nil {
-		return times(rows, int64(hash(s.own(b.table.content(s.data, columns, s.upTo)), strings.Join(columns, ","))))
+	if n.namedColumns() != nil {
+		each := calculate(n, func(operand *node) *big.Int {
+			if columns := operand.namedColumns(); columns != nil {
+				return big.NewInt(int64(hash(s.own(b.table.content(s.data, columns, s.upTo)), strings.Join(columns, ","))))
+			}
+			return big.NewInt(b.ofFile(operand, 0, 0))
+		})
+		return each.Mul(each, big.NewInt(rows))
 	}
 	sum := new(big.Int)
 	for _, f := range s.files {
 		counted := min(f.rows, rows)
-		sum.Add(sum, times(counted, b.ofFile(n, s.id+f.name, f.bytes/blocks)))
+		each := calculate(n, func(operand *node) *big.Int { return big.NewInt(b.ofFile(operand, s.id+f.name, f.bytes/blocks)) })
+		sum.Add(sum, each.Mul(each, big.NewInt(counted)))
 		rows -= counted
 	}
 	return sum
+}
+
+var arithmetic = map[string]func(z, x, y *big.Int) *big.Int{
+	"+": (*big.Int).Add, "-": (*big.Int).Sub, "*": (*big.Int).Mul, "/": (*big.Int).Quo, "%": (*big.Int).Rem,
+}
+
+func isArithmetic(n *node) bool {
+	return n.kind == operatorNode && len(n.args) == 2 && arithmetic[n.text] != nil
+}
+
+// calculate works on whole numbers, and never overflows.
+func calculate(n *node, operand func(*node) *big.Int) *big.Int {
+	if n = n.uncast(); !isArithmetic(n) {
+		return operand(n)
+	}
+	x, y := calculate(n.args[0], operand), calculate(n.args[1], operand)
+	if y.Sign() == 0 && (n.text == "/" || n.text == "%") {
+		rejectSQL("Division by zero")
+	}
+	return arithmetic[n.text](x, x, y)
 }
 
 // ofFile evaluates an expression that is the same for all rows of a file.

@@ -85,7 +85,9 @@ func (p *parser) expression() *node {
 	return p.chain(func() *node { return p.chain(p.comparison, "AND") }, "OR")
 }
 
-func (p *parser) arithmetic() *node { return p.chain(p.operand, "+", "-", "*", "/", "%", "||") }
+func (p *parser) arithmetic() *node { return p.chain(p.product, "+", "-", "||") }
+
+func (p *parser) product() *node { return p.chain(p.operand, "*", "/", "%") }
 
 func (p *parser) chain(operand func() *node, operators ...string) *node {
 	left := operand()
