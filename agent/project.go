@@ -81,11 +81,21 @@ func (p *project) guardFailed(err error) {
 	}
 }
 
-// ready makes work begin with the guard, the preflight and the survey, and end at the deadline at the latest.
+// ready is [checked] for work that may touch any model, and so begins with a survey of all.
 func ready(do work) work {
+	return checked(true, func(p *project, ctx context.Context) error {
+		if err := (step.Survey{Base: p.base}).Run(ctx); err != nil {
+			return err
+		}
+		return do(p, ctx)
+	})
+}
+
+// checked makes work begin with the guard and the preflight, and end at the deadline at the latest.
+func checked(thorough bool, do work) work {
 	return func(p *project, ctx context.Context) error {
 		// The guard comes before anything else can fail, and is not cut short.
-		err := p.guard.CheckWith(ctx, protect.Planner.Protect, true)
+		err := p.guard.CheckWith(ctx, protect.Planner.Protect, thorough)
 		switch {
 		case !p.guard.Listed() && fault.Refused(err): // the preflight explains a wrong name or missing rights better
 			return cmp.Or(p.preflight(ctx), err)
@@ -123,10 +133,7 @@ func (p *project) begin(ctx context.Context) error {
 	if err := p.executor.Settle(ctx, execute.Any); err != nil {
 		return err
 	}
-	if err := p.preflight(ctx); err != nil {
-		return err
-	}
-	return step.Survey{Base: p.base}.Run(ctx)
+	return p.preflight(ctx)
 }
 
 func (p *project) preflight(ctx context.Context) error {

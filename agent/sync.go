@@ -117,8 +117,12 @@ func (a *Agent) SyncTables(ctx context.Context, projectName string, tables []str
 	if err != nil || looked.Stopped || len(read.items) == 0 {
 		return looked, err
 	}
-	built, err := a.actAs(ctx, state.Sync, writing, names, ready(func(p *project, ctx context.Context) error {
+	built, err := a.actAs(ctx, state.Sync, writing, names, checked(false, func(p *project, ctx context.Context) error {
 		only := p.readers(p.qualified(tables))
+		for id := range only.Models {
+			p.store.ClearHold(id)
+		}
+		p.report.Fail(p.kylin.Segments(ctx, slices.DeleteFunc(p.store.Facts().Readable(), func(m *state.Model) bool { return !only.Models[m.ID] })...))
 		if err := p.rebuild(ctx, only); err != nil {
 			return err
 		}

@@ -71,6 +71,7 @@ func TestWatchingManyModels(t *testing.T) {
 		s.sync([]string{table})
 		goal{fmt.Sprintf("`sync TABLE` among %d models, until the change has stopped answering", models), "15 requests"}.
 			counted(t, withdrawn > 0 && withdrawn <= 15, "%d requests", withdrawn)
+		goal{"The same, until it has been rebuilt", "50 requests"}.counted(t, sent.Load() <= 50, "%d requests", sent.Load())
 	})
 }
 

@@ -91,7 +91,7 @@ func (p Project) write(b *strings.Builder, dryRun bool) {
 	if all.Shapes > 0 && !dryRun && (p.PushdownQueries > 0 || hit.Shapes > 0) {
 		fmt.Fprintf(b, "This run looked at %s. An index now answers %d of them", human.Count(all.Shapes, "shape"), hit.Shapes)
 		if all.Time > 0 {
-			fmt.Fprintf(b, ", with %d%% of their pushdown time", int(100*hit.Time/all.Time))
+			fmt.Fprintf(b, ", with %d%% of their pushdown time", int(100*(hit.Time/all.Time)))
 		}
 		b.WriteString(".\n")
 		if hit.Shapes > 0 {
