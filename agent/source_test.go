@@ -321,6 +321,18 @@ func TestALookThatFailsConfirmsNothing(t *testing.T) {
 	}
 }
 
+func TestALookOnANodeThatWasNotClearedConfirmsNothing(t *testing.T) {
+	scenario(t, func(s *scene) {
+		s.daily(20)
+		s.days(1, allTime)
+		s.kylin.SetFaults(kylintest.Faults{UnknownQueryNode: true})
+		s.sales.Append("DW.DAILY", s.day(2), 10)
+		s.wantHeld(s.run(), reason.LookFailed)
+		s.days(1)
+		s.wantRight(allTime)
+	})
+}
+
 func TestADroppedTableTakesItsModelOffline(t *testing.T) {
 	scenario(t, func(s *scene) {
 		s.daily(20)

@@ -143,10 +143,10 @@ func TestCalls(t *testing.T) {
 			func(p *kylinapi.Project) (any, error) { return result(p.Partitions(ctx, "dw.t", "DT")) }, []string{"1", "2", "3"}},
 		{"no partitions", `{"DW.T":null}`, `v4 POST /kylin/api/snapshots/partitions {"project":"p","table_cols":{"DW.T":"DT"}}`,
 			func(p *kylinapi.Project) (any, error) { return result(p.Partitions(ctx, "DW.T", "DT")) }, []string(nil)},
-		{"an odd table name is not sent", `{"nodes":[{"refreshed":["DW.T"],"failed":[]}]}`, `v4-public PUT /kylin/api/query/catalog_cache {"tables":["DW.T"]}`,
+		{"an odd table name is not sent", `{"nodes":[{"server":"a:7070","refreshed":["DW.T"],"failed":[]}]}`, `v4-public PUT /kylin/api/query/catalog_cache {"tables":["DW.T"]}`,
 			func(p *kylinapi.Project) (any, error) {
 				return result(p.ForgetFiles(ctx, []string{"DW.T", "DW.A B", "T"}))
-			}, []string{"DW.A B", "T"}},
+			}, kylinapi.Forgotten{Nodes: []string{"a:7070"}, Failed: []string{"DW.A B", "T"}}},
 		{"typed rows", `{"columnMetas":[{"label":"N","columnTypeName":"BIGINT"}],"results":[[""],[null]],"duration":1500}`,
 			`v4 POST /kylin/api/query {"project":"p","sql":"q","backdoorToggles":{"DEBUG_TOGGLE_DISABLE_QUERY_CACHE":"true"}}`,
 			func(p *kylinapi.Project) (any, error) { return result(p.Query(ctx, "q", kylinapi.AnyRoute, 0)) },
@@ -207,9 +207,9 @@ func TestAnEmptyListIsNotSent(t *testing.T) {
 
 func TestForgetFilesNamesWhatFailed(t *testing.T) {
 	_, client := serve(answer(200, `{"code":"999","msg":"no","data":{"nodes":[{"failed":["DW.B"]},{"failed":["DW.B"]}]}}`))
-	failed, err := client.Project("p").ForgetFiles(t.Context(), []string{"DW.A", "DW.B"})
-	if err != nil || !reflect.DeepEqual(failed, []string{"DW.B"}) {
-		t.Errorf("got %q, %v", failed, err)
+	forgotten, err := client.Project("p").ForgetFiles(t.Context(), []string{"DW.A", "DW.B"})
+	if err != nil || !reflect.DeepEqual(forgotten.Failed, []string{"DW.B"}) {
+		t.Errorf("got %q, %v", forgotten, err)
 	}
 	_, client = serve(answer(200, `{"code":"999","msg":"no","data":{"nodes":null}}`))
 	_, err = client.Project("p").ForgetFiles(t.Context(), []string{"DW.A"})

@@ -41,6 +41,7 @@ type Answer struct {
 	Rows     [][]string    // NULL is ""
 	Values   [][]*string   // the same rows, in which NULL is nil
 	Took     time.Duration // as Kylin measured it
+	Node     string        // that ran it, as host:port
 }
 
 // ResultColumn is a column of an [Answer].
@@ -69,6 +70,7 @@ func (p *Project) Query(ctx context.Context, sql string, route Route, limit int)
 		Columns      []ResultColumn `json:"columnMetas"`
 		Values       [][]*string    `json:"results"`
 		Took         Elapsed        `json:"duration"`
+		Node         string         `json:"server"`
 	}](ctx, p.client, request{method: http.MethodPost, path: "query", slow: true, body: struct {
 		Project      string            `json:"project"`
 		SQL          string            `json:"sql"`
@@ -83,7 +85,7 @@ func (p *Project) Query(ctx context.Context, sql string, route Route, limit int)
 		return answer, nil
 	}
 	return Answer{Pushdown: reply.Pushdown, Hits: hitsAmong(reply.Realizations), Columns: reply.Columns,
-		Rows: textRows(reply.Values), Values: reply.Values, Took: reply.Took.Duration()}, err
+		Rows: textRows(reply.Values), Values: reply.Values, Took: reply.Took.Duration(), Node: reply.Node}, err
 }
 
 // textRows returns the values as text, and points each value at its place there, so that it is held once.

@@ -14,51 +14,57 @@ import (
 // Kylin puts a table's name into its statement unquoted.
 var plainTable = regexp.MustCompile(`^\w+\.\w+$`)
 
-// ForgetFiles makes every query node list the files of these tables again. Until then, pushdown misses a file
-// that was added to a folder. It returns the tables for which that failed on some node, and those that
-// are not a plain DATABASE.TABLE, which it does not send. It is safe to repeat.
-func (p *Project) ForgetFiles(ctx context.Context, tables []string) (failed []string, err error) {
+// Forgotten is the result of [Project.ForgetFiles].
+type Forgotten struct {
+	Nodes  []string // that it reached, named as in [Answer.Node]
+	Failed []string // the tables for which it failed on some node, and those that are not a plain DATABASE.TABLE, which are not sent
+}
+
+// ForgetFiles makes the query nodes list the files of these tables again. Until then, pushdown misses a file that was
+// added to a folder. It reaches only the nodes that the job node knows of. It is safe to repeat.
+func (p *Project) ForgetFiles(ctx context.Context, tables []string) (f Forgotten, err error) {
 	var plain []string
 	for _, table := range tables {
 		if plainTable.MatchString(table) {
 			plain = append(plain, table)
 		} else {
-			failed = append(failed, table)
+			f.Failed = append(f.Failed, table)
 		}
 	}
 	if len(plain) == 0 {
-		return failed, nil
+		return f, nil
 	}
 	r := request{method: http.MethodPut, path: "query/catalog_cache", public: true, body: struct {
 		Tables []string `json:"tables"`
 	}{plain}}
 	err = p.client.send(ctx, r, func(reply *http.Response) error {
 		e := readEnvelope(reply.Body)
-		named := failedTables(e)
-		if e.Code != codeSuccess && len(named) == 0 {
+		said := forgottenIn(e)
+		if e.Code != codeSuccess && len(said.Failed) == 0 {
 			return p.client.errorFrom(reply, e)
 		}
-		failed = append(failed, named...)
+		f.Nodes, f.Failed = said.Nodes, append(f.Failed, said.Failed...)
 		return nil
 	})
-	slices.Sort(failed)
-	return slices.Compact(failed), err
+	slices.Sort(f.Failed)
+	f.Failed = slices.Compact(f.Failed)
+	return f, err
 }
 
-// failedTables returns the tables that any node names as failed.
-func failedTables(e envelope) (tables []string) {
+func forgottenIn(e envelope) (f Forgotten) {
 	var data struct {
 		Nodes []struct {
+			Name   string   `json:"server"`
 			Failed []string `json:"failed"`
 		} `json:"nodes"`
 	}
 	if json.Unmarshal(e.Data, &data, lenient) != nil {
-		return nil
+		return f
 	}
 	for _, node := range data.Nodes {
-		tables = append(tables, node.Failed...)
+		f.Nodes, f.Failed = append(f.Nodes, node.Name), append(f.Failed, node.Failed...)
 	}
-	return tables
+	return f
 }
 
 // Partitions returns the values of a table's first partition column in text order, or none if the table is not

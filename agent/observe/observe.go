@@ -43,7 +43,7 @@ type Reader interface {
 
 	History(ctx context.Context, f kylinapi.HistoryFilter) iter.Seq2[kylinapi.Query, error]
 	Partitions(ctx context.Context, table, column string) ([]string, error)
-	ForgetFiles(ctx context.Context, tables []string) (failed []string, err error)
+	ForgetFiles(ctx context.Context, tables []string) (kylinapi.Forgotten, error)
 	Query(ctx context.Context, sql string, route kylinapi.Route, limit int) (kylinapi.Answer, error)
 	Detect(ctx context.Context, sql string) (kylinapi.Answer, error)
 	Preview(ctx context.Context, sqls []string) (kylinapi.Preview, error)

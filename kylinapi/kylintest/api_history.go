@@ -87,7 +87,7 @@ func (r *record) status() string {
 func (p *Project) historyRow(r *record) historyRow {
 	row := historyRow{
 		ID: r.id, QueryID: r.name(), Project: p.name, SQLText: r.sql, SQLPattern: withoutComments(cmp.Or(r.rewritten, r.sql)), QueryTime: r.start,
-		Duration: r.duration, Server: "127.0.0.1:7070", Submitter: r.user, Status: r.status(), Engine: orNull(r.engine),
+		Duration: r.duration, Server: queryNode, Submitter: r.user, Status: r.status(), Engine: orNull(r.engine),
 		IndexHit: r.engine == "NATIVE", ErrorType: orNull(r.errorType), ScanCount: r.scannedRows, ScanBytes: r.scannedBytes,
 		Info: historyInfo{"PENDING", r.errorType != "" && r.errorType != noRealization, orNull(r.err), []metric{}},
 	}

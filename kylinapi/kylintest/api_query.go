@@ -65,9 +65,10 @@ func runQuery(c *call) any {
 		Results      [][]*string   `json:"results"`
 		Columns      []columnMeta  `json:"columnMetas"`
 		Realizations []realization `json:"realizations"`
+		Server       string        `json:"server"`
 	}{
 		o.Err != "", orNull(o.Err), o.QueryID, o.Duration.Milliseconds(), orNull(o.Engine), o.Engine == "HIVE", false,
-		len(o.Rows), o.scannedRows, o.scannedBytes, collect(o.Rows, withNulls), columns, collect(o.realizations, p.realization),
+		len(o.Rows), o.scannedRows, o.scannedBytes, collect(o.Rows, withNulls), columns, collect(o.realizations, p.realization), queryNode,
 	}
 }
 

@@ -67,6 +67,8 @@ type Faults struct {
 	// Requests go round the Nodes, of which the first never lags. With fewer than two, every read does.
 	Lag   time.Duration
 	Nodes int
+	// UnknownQueryNode makes the job node miss the query node when it clears the file listing.
+	UnknownQueryNode bool
 	// JobNodeOnly makes the server refuse queries.
 	JobNodeOnly bool
 	// DateOffset puts the Date header off the server's clock.

@@ -53,6 +53,9 @@ func (t *table) seenLoad() int {
 	return load
 }
 
+// queryNode runs every query.
+const queryNode = "127.0.0.1:7070"
+
 // failedData is the data of a reply that has status 200 and code 999.
 type failedData struct{ data any }
 
@@ -67,7 +70,10 @@ func forgetFiles(c *call) any {
 		Refreshed []string `json:"refreshed"`
 		Failed    []string `json:"failed"`
 	}
-	n := node{"127.0.0.1:7070", []string{}, []string{}}
+	n := node{queryNode, []string{}, []string{}}
+	if c.kylin.faults.UnknownQueryNode {
+		return map[string][]node{"nodes": {{"127.0.0.1:7071", request.Tables, []string{}}}}
+	}
 	for _, name := range request.Tables {
 		outcome := &n.Failed
 		for _, p := range c.kylin.projects {

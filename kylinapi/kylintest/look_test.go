@@ -167,7 +167,7 @@ func TestLooksThatGoWrong(t *testing.T) {
 	w.DropColumn(sales, "amount")
 	w.equal(strings.HasPrefix(w.pushedDown(firstOfMarch).Failure, "Column 'AMOUNT'"), true)
 	w.DropTable(shops)
-	w.equal(must(w.api.ForgetFiles(t.Context(), []string{sales, shops})), "[DW.SHOPS]")
+	w.equal(must(w.api.ForgetFiles(t.Context(), []string{sales, shops})).Failed, "[DW.SHOPS]")
 	w.equal(strings.HasPrefix(w.pushedDown(shopsLook("")).Failure, "Table or view not found"), true)
 }
 
