@@ -333,6 +333,17 @@ func TestALookOnANodeThatWasNotClearedConfirmsNothing(t *testing.T) {
 	})
 }
 
+func TestALookSeesANewFileOnAQueryOnlyNode(t *testing.T) {
+	scenario(t, func(s *scene) {
+		s.daily(20)
+		s.days(1, allTime)
+		s.kylin.SetFaults(kylintest.Faults{SeparateQueryNode: true})
+		s.sales.Append("DW.DAILY", s.day(2), 10)
+		s.run()
+		s.wantRight(allTime)
+	})
+}
+
 func TestADroppedTableTakesItsModelOffline(t *testing.T) {
 	scenario(t, func(s *scene) {
 		s.daily(20)

@@ -110,6 +110,7 @@ type request struct {
 	slow      bool
 	last      bool // on its connection, which Kylin breaks afterwards without saying so
 	anonymous bool // sent without credentials
+	local     bool // no query node may hand it to the job node
 	query     url.Values
 	body      any
 }
@@ -165,6 +166,9 @@ func (c *Client) exchange(ctx context.Context, r request, read func(*http.Respon
 	}
 	if r.last {
 		req.SetHeader("Connection", "close")
+	}
+	if r.local {
+		req.SetHeader("Routed", "true")
 	}
 	if r.body != nil {
 		body, err := json.Marshal(r.body, lenient)

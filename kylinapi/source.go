@@ -21,7 +21,7 @@ type Forgotten struct {
 }
 
 // ForgetFiles makes the query nodes list the files of these tables again. Until then, pushdown misses a file that was
-// added to a folder. It reaches only the nodes that the job node knows of. It is safe to repeat.
+// added to a folder. It reaches only the nodes that the one which takes it knows of. It is safe to repeat.
 func (p *Project) ForgetFiles(ctx context.Context, tables []string) (f Forgotten, err error) {
 	var plain []string
 	for _, table := range tables {
@@ -34,7 +34,8 @@ func (p *Project) ForgetFiles(ctx context.Context, tables []string) (f Forgotten
 	if len(plain) == 0 {
 		return f, nil
 	}
-	r := request{method: http.MethodPut, path: "query/catalog_cache", public: true, body: struct {
+	// Kylin passes the call on with its headers. A query node would hand it back to the job node, and be listed as cleared.
+	r := request{method: http.MethodPut, path: "query/catalog_cache", public: true, local: true, body: struct {
 		Tables []string `json:"tables"`
 	}{plain}}
 	err = p.client.send(ctx, r, func(reply *http.Response) error {

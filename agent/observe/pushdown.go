@@ -21,7 +21,7 @@ func (o *Observer) pushDown(ctx context.Context, sql string, limit int, tables .
 	case len(cleared.Failed) > 0: // the query's own failure says more, as for a table that is gone
 		answer = kylinapi.Answer{Failure: cmp.Or(answer.Failure, "Kylin cannot clear its list of the files of "+strings.Join(cleared.Failed, ", "))}
 	case len(tables) > 0 && answer.Node != "" && !slices.Contains(cleared.Nodes, answer.Node):
-		answer = kylinapi.Answer{Failure: "Kylin cannot clear the list of files on " + answer.Node + ", because its job node does not know of that node; restart the job node"}
+		answer = kylinapi.Answer{Failure: "Kylin cannot clear the list of files on " + answer.Node + ", because another node does not know of it"}
 	}
 	return answer, err
 }

@@ -67,8 +67,11 @@ type Faults struct {
 	// Requests go round the Nodes, of which the first never lags. With fewer than two, every read does.
 	Lag   time.Duration
 	Nodes int
-	// UnknownQueryNode makes the job node miss the query node when it clears the file listing.
+	// UnknownQueryNode makes the node that clears the file listing miss the one that runs queries.
 	UnknownQueryNode bool
+	// SeparateQueryNode runs queries on a query-only node. That hands the clearing of its file listing to
+	// the job node, and reports success, unless the request has the header "routed: true".
+	SeparateQueryNode bool
 	// JobNodeOnly makes the server refuse queries.
 	JobNodeOnly bool
 	// DateOffset puts the Date header off the server's clock.

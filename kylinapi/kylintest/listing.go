@@ -74,6 +74,9 @@ func forgetFiles(c *call) any {
 	if c.kylin.faults.UnknownQueryNode {
 		return map[string][]node{"nodes": {{"127.0.0.1:7071", request.Tables, []string{}}}}
 	}
+	if c.kylin.faults.SeparateQueryNode && c.request.Header.Get("Routed") != "true" {
+		return map[string][]node{"nodes": {{queryNode, request.Tables, []string{}}}}
+	}
 	for _, name := range request.Tables {
 		outcome := &n.Failed
 		for _, p := range c.kylin.projects {
