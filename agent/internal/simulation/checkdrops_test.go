@@ -68,6 +68,9 @@ func (w *world) checkRetired(m kylintest.Model) {
 		w.violate(peopleWin, "%s is retired, though a person switched it off", m.Name)
 	}
 	costly := w.costsMore(m)
+	if costly && slices.ContainsFunc(m.Indexes, func(x kylintest.Index) bool { return !w.unwanted(m, x) }) {
+		w.tooCostly = append(w.tooCostly, m.Fact)
+	}
 	for _, x := range m.Indexes {
 		switch past := l.indexes[x.ID]; {
 		case w.pinned(m, x), !past.agents && w.knowable(past.since):

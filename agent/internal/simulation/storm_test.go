@@ -117,7 +117,7 @@ func (w *world) stillSlow() (slow []string) {
 }
 
 func (w *world) curable(r report) bool {
-	if r.incurable || r.table == clicks && w.goesLive {
+	if r.incurable || r.table == clicks && w.goesLive || slices.Contains(w.tooCostly, r.table) {
 		return false
 	}
 	for _, m := range w.models {

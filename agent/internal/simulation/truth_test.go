@@ -28,6 +28,7 @@ type truth struct {
 	looks    map[string][]time.Time // by table
 
 	deleted       map[string]time.Time // when a person deleted the agent's model, by its join graph
+	tooCostly     []string             // the tables whose model was rightly retired for its cost, and so waits for more demand
 	everDeleted   []string             // their tables
 	submitted     []string             // tables
 	repeatedSince time.Time
