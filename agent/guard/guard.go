@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"maps"
 	"slices"
 	"time"
 
@@ -18,6 +19,7 @@ import (
 	"github.com/kylin-autopilot/kylin-autopilot/agent/plan/protect"
 	"github.com/kylin-autopilot/kylin-autopilot/agent/state"
 	"github.com/kylin-autopilot/kylin-autopilot/agent/store"
+	"github.com/kylin-autopilot/kylin-autopilot/kylinapi"
 )
 
 // How often models are checked, apart from the moment at which one turns stale. A job that finishes
@@ -127,7 +129,7 @@ func (g *Guard) CheckWith(ctx context.Context, rule Rule, thorough bool) error {
 		g.store.RecallModels() // going offline needs only a model's id
 	} else {
 		g.listed = g.listed || jobsErr == nil
-		errs = append(errs, g.readDetails(ctx, thorough))
+		errs = append(errs, g.awaitEnded(ctx), g.readDetails(ctx, thorough))
 	}
 	f := g.store.Facts()
 	for _, m := range f.Models {
@@ -140,6 +142,27 @@ func (g *Guard) CheckWith(ctx context.Context, rule Rule, thorough bool) error {
 		g.checked = began
 	}
 	return err
+}
+
+// awaitEnded reads again an offline model whose job has read a source that has changed, and has just ended. That
+// switched the model online, which a node that lags does not show yet.
+func (g *Guard) awaitEnded(ctx context.Context) error {
+	f := g.store.Facts()
+	spoiled := func(s state.SegmentRecord) bool { return s.Loading.Spoiled() != "" }
+	for _, id := range slices.Sorted(maps.Keys(f.OwnJobs)) {
+		m := f.Model(f.OwnJobs[id].Model.ID)
+		if m == nil || m.Online() || len(m.Jobs) > 0 || !slices.ContainsFunc(m.Record.Segments, spoiled) {
+			continue
+		}
+		job, _, err := g.kylin.Job(ctx, id)
+		if err == nil && job.Status == kylinapi.JobFinished {
+			_, err = g.kylin.ModelAfter(ctx, job, f.OwnJobs[id])
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 func (g *Guard) readDetails(ctx context.Context, thorough bool) error {

@@ -111,7 +111,10 @@ func (s *Compare) check(ctx context.Context, shape workload.Shape) error {
 		}
 	}
 	planner := look.From(s.Store.Facts())
-	if slices.ContainsFunc(hits, func(hit kylinapi.Hit) bool { return planner.AwaitsLook(planner.Model(hit.ModelID), time.Time{}) }) {
+	if slices.ContainsFunc(hits, func(hit kylinapi.Hit) bool {
+		m := planner.Model(hit.ModelID)
+		return planner.AwaitsLook(m, time.Time{}) || look.HoldsNothing(m)
+	}) {
 		return s.note(shape, "", "")
 	}
 	return s.compare(ctx, shape, route.Hits)

@@ -145,7 +145,7 @@ func (o outcome) spoiled(fault LookFault) outcome {
 	case LookTimesOut:
 		return timedOut()
 	case LookCutShort:
-		o.Rows = o.Rows[:len(o.Rows)/2]
+		o.Rows = o.Rows[:(len(o.Rows)+1)/2] // no limit on rows takes the first
 	case LookMalformed:
 		o.Rows = collect(o.Rows, func(row []string) []string { return slices.Repeat([]string{"n/a"}, len(row)) })
 	}

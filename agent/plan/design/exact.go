@@ -109,9 +109,13 @@ func (c Candidate) Bans() (bans []state.Ban) {
 	return bans
 }
 
-// Blurred reports whether a preview cannot tell which of its shapes is faulty. For a new model, Kylin lists all columns together.
+// Blurred reports whether a preview cannot tell which of its shapes is faulty, or was taken back. For a new model, Kylin lists all columns together.
 func (p Planner) Blurred(proposed []Candidate) bool {
 	return len(proposed) > 1 && slices.ContainsFunc(proposed, func(c Candidate) bool {
-		return slices.ContainsFunc(c.Needs, func(n Need) bool { return n.New }) && p.Faulty(c).Exists()
+		return slices.ContainsFunc(c.Needs, func(n Need) bool { return n.New }) && (p.Faulty(c).Exists() || p.anyTakenBack(c.Fact()))
 	})
+}
+
+func (p Planner) anyTakenBack(fact string) bool {
+	return slices.ContainsFunc(slices.Collect(maps.Values(p.Vetoes)), func(v state.Veto) bool { return v.Index != nil && v.Index.Fact == fact })
 }

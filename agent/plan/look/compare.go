@@ -52,3 +52,10 @@ func (p Planner) AwaitsLook(m *state.Model, since time.Time) bool {
 	}
 	return p.Unsure(m) == "" && (!m.Record.HasData() || !m.Record.Watch.Failing.IsZero() || slices.ContainsFunc(m.Record.Segments, unconfirmed))
 }
+
+// HoldsNothing reports whether a model was built from a table with no rows. Any index is right about those, so comparing has to wait.
+func HoldsNothing(m *state.Model) bool {
+	return m.Own() && !slices.ContainsFunc(m.Record.Segments, func(s state.SegmentRecord) bool {
+		return s.Built && (s.Held == nil || s.Held.Fact.Rows > 0)
+	})
+}
