@@ -113,3 +113,15 @@ func TestAnIndexThatIsSlowerThanPushdownGoes(t *testing.T) {
 		s.wantReason(byCity, reason.Slower)
 	})
 }
+
+func TestRowsAreNotComparedWhileTheTableIsEmpty(t *testing.T) {
+	scenario(t, func(s *scene) {
+		s.ask(byCity)
+		s.sales.DropPartition("DW.ORDERS", "")
+		s.run()
+		s.sales.Restore("DW.ORDERS", "")
+		s.wrongFor("city")
+		s.days(1)
+		s.wantReason(byCity, reason.AnswersDiffer)
+	})
+}

@@ -302,3 +302,13 @@ func TestCheckNamesPatternsThatMatchNothing(t *testing.T) {
 		}
 	})
 }
+
+func TestNewShapesDoNotBringBackAModelThatWasTakenBack(t *testing.T) {
+	scenario(t, func(s *scene) {
+		s.days(1, byRegion, byCity)
+		s.succeeded(s.agent().Undo(s.Context(), "", 0))
+		s.days(1, byRegion+" order by region", byCity+" order by city")
+		s.wantReason(byCity+" order by city", reason.TakenBack)
+		s.wantModel(byCity, "")
+	})
+}
