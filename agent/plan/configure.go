@@ -37,6 +37,6 @@ func (p *Planner) Configuration(m *state.Model) state.Action {
 
 // MarkOffline keeps in Kylin that the agent, and no person, took a model offline.
 func MarkOffline(m *state.Model) state.Action {
-	mark := fmt.Sprintf("%s/%d", m.Record.Offline.Reason, int64(m.LastBuild))
+	mark := fmt.Sprintf("%s/%d", m.Record.Offline.Reason, int64(m.Record.OfflineBuild))
 	return state.Action{Kind: state.Configure, Cause: m.Record.Offline, Model: m.Ref(), Settings: map[string]string{state.MarkOffline: mark}}
 }

@@ -2,8 +2,8 @@ package state
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/kylin-autopilot/kylin-autopilot/agent/reason"
@@ -15,7 +15,7 @@ const (
 	MarkOwner     = "kylin-autopilot.owner"
 	MarkModel     = "kylin-autopilot.model"
 	MarkPartition = "kylin-autopilot.partition"
-	// MarkOffline stands in for a ledger that cannot be written. It has why the agent took the model offline, and after which build.
+	// MarkOffline stands in for a ledger that cannot be written. It has why the agent took the model offline, and [ModelRecord.OfflineBuild].
 	MarkOffline = "kylin-autopilot.offline"
 )
 
@@ -58,7 +58,8 @@ func (p *Project) SeeConfigs(configs []kylinapi.ModelConfig) {
 			marked := marks[MarkModel] == m.Name && strings.EqualFold(marks[MarkPartition], mine[MarkPartition])
 			r.Foreign = marked && !p.session.Installation.is(marks[MarkOwner])
 			r.Own = !r.Foreign && (marked || r.Own && (marks[MarkOwner] == "" || marks[MarkModel] == m.Name))
-			if why, build, _ := strings.Cut(marks[MarkOffline], "/"); r.Own && !r.Online && !r.Offline.Exists() && build == fmt.Sprint(int64(m.LastBuild)) {
+			why, build, _ := strings.Cut(marks[MarkOffline], "/")
+			if upTo, err := strconv.ParseInt(build, 10, 64); err == nil && r.Own && !r.Online && !r.Offline.Exists() && int64(m.LastBuild) <= upTo {
 				r.Offline, r.OfflineBuild = Cause{Reason: reason.Reason(why)}, m.LastBuild
 			}
 			m.Config, r.Unpruned = &c, marks[PruningKey] == "0"

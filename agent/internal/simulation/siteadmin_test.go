@@ -207,7 +207,7 @@ func (s *site) checkSender(r kylintest.Request) {
 				s.violate(nothingDropped, "an index of %s is dropped on a false alarm", m.Name)
 			case deleted && strings.HasPrefix(m.Name, blogPrefix):
 				s.checkAdopted(f, m)
-			case deleted && command == "undo" && len(f.reports) <= 2:
+			case deleted && command == "undo" && len(f.reports) <= min(len(m.Indexes), 2): // a report that needs another index may get a new model
 				s.takenBack = append(s.takenBack, f.name)
 			}
 		}

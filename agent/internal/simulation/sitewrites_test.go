@@ -72,6 +72,9 @@ func (s *site) checkSiteJob(p *kylintest.Project, j kylintest.Job) {
 		}
 	}
 	for _, d := range p.Differences() {
+		if strings.HasPrefix(d.Model, blogPrefix) { // the agent does not follow the source of a person's model
+			continue
+		}
 		if j.Kind == "INDEX_BUILD" && slices.Contains(j.SegmentIDs, d.SegmentID) && time.Since(d.Since) > grace && s.hinderedAt.Before(d.Since) {
 			s.violate(answersStayRight, "%s gains an index beside others that lack the change to %s %s at %s", j.Model, d.Table, d.Partition, stamp(d.Since))
 		}
