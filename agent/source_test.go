@@ -245,7 +245,7 @@ func TestUnwatchedATableThatIsAskedAboutTodayGetsNoModel(t *testing.T) {
 
 func TestALookThatTimesOutGoesOnInPiecesAndTheHistoryIsLoadedOnce(t *testing.T) {
 	play(t, kylintest.Options{Costs: kylintest.DailyCosts(), Wait: time.Sleep}, func(s *scene) {
-		s.daily(3650) // the content of all its days takes longer than a query may
+		s.daily(3650)   // the content of all its days takes longer than a query may
 		for range 100 { // enough to be worth the build
 			s.sales.AddHistory(kylintest.Query{SQL: allTime, Duration: time.Hour})
 		}
