@@ -11,8 +11,11 @@ const largeJob = 1 << 30
 
 // Estimate says what it should cost to build some indexes from this much of the source.
 func (p *Planner) Estimate(sourceBytes int64, indexes int) state.Estimate {
-	return state.Estimate{SourceBytes: sourceBytes, BuildSeconds: state.Seconds(p.buildTime(sourceBytes)),
-		StorageBytes: int64(float64(sourceBytes) * float64(indexes) * p.indexShare())}
+	e := state.Estimate{SourceBytes: sourceBytes, BuildSeconds: state.Seconds(p.buildTime(sourceBytes))}
+	if indexes > 0 { // indexShare goes through all models, which is too slow to do for each refresh
+		e.StorageBytes = int64(float64(sourceBytes) * float64(indexes) * p.indexShare())
+	}
+	return e
 }
 
 // buildTime is the time of the quickest small job, plus the time for each byte that the large jobs took.
