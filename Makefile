@@ -30,7 +30,7 @@ test-browser: ## test the report in headless Chromium (needs chromium)
 test-live: ## test against a real Kylin (needs the KYLIN_LIVE_* variables)
 	go test ./agent/internal/live -count=1 -timeout 0 -v
 
-soak: ## check the safety rules on 2,500 simulated histories (about a quarter of an hour on two cores)
+soak: ## check the safety rules on 2,500 simulated histories (about ten minutes on two cores)
 	go test ./agent/internal/simulation -run Soak -timeout 0 -v -histories 2200 -sites 300
 
 bench: ## measure speed and memory against their goals
