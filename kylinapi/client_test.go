@@ -369,3 +369,12 @@ func TestTimeZone(t *testing.T) {
 		}
 	}
 }
+
+func TestTheConnectionOfABackupIsNotUsedAgain(t *testing.T) {
+	closed := false
+	_, client := serve(func(_ http.ResponseWriter, r *http.Request) { closed = r.Close })
+	_, _ = client.Project("p").BackupModel(t.Context(), "M")
+	if !closed {
+		t.Error("the next call may get a connection that Kylin is about to break")
+	}
+}

@@ -53,6 +53,10 @@ func (c *Client) newRest() *resty.Client {
 		SetDisableWarn(true).
 		SetRedirectPolicy(resty.RedirectPolicyFunc(noRedirects)).
 		SetHeaders(map[string]string{"Accept-Language": "en", "User-Agent": o.UserAgent}).
+		SetPreRequestHook(func(_ *resty.Client, r *http.Request) error {
+			r.Close = r.Header.Get("Connection") == "close" // for the header alone, Go would still reuse the connection
+			return nil
+		}).
 		SetTransport(roundTripper(func(r *http.Request) (*http.Response, error) {
 			if r.Method == http.MethodGet {
 				return retrying.RoundTrip(r)
