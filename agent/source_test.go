@@ -311,7 +311,12 @@ func TestALookThatFailsConfirmsNothing(t *testing.T) {
 			scenario(t, func(s *scene) {
 				s.daily(20)
 				s.days(1, allTime)
-				s.kylin.SetFaults(kylintest.Faults{Look: func(kylintest.Look) kylintest.LookFault { return fault }})
+				s.kylin.SetFaults(kylintest.Faults{Look: func(l kylintest.Look) kylintest.LookFault {
+					if l.FileDays+l.ContentDays == 0 { // an answer of one row cannot be cut short
+						return kylintest.LookFails
+					}
+					return fault
+				}})
 				s.sales.Append("DW.DAILY", s.day(2), 10)
 				s.wantHeld(s.run(), reason.LookFailed)
 				s.days(1)
