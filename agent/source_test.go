@@ -306,17 +306,21 @@ func TestWhatSegmentsWouldGetWrongMakesAFullLoad(t *testing.T) {
 }
 
 func TestALookThatFailsConfirmsNothing(t *testing.T) {
+	cases := map[string]kylintest.Faults{"a node that was not cleared": {UnknownQueryNode: true}}
 	for _, fault := range []kylintest.LookFault{kylintest.LookFails, kylintest.LookTimesOut, kylintest.LookCutShort, kylintest.LookMalformed} {
-		t.Run(fmt.Sprint(fault), func(t *testing.T) {
+		cases[fmt.Sprint(fault)] = kylintest.Faults{Look: func(l kylintest.Look) kylintest.LookFault {
+			if l.FileDays+l.ContentDays == 0 { // an answer of one row cannot be cut short
+				return kylintest.LookFails
+			}
+			return fault
+		}}
+	}
+	for name, faults := range cases {
+		t.Run(name, func(t *testing.T) {
 			scenario(t, func(s *scene) {
 				s.daily(20)
 				s.days(1, allTime)
-				s.kylin.SetFaults(kylintest.Faults{Look: func(l kylintest.Look) kylintest.LookFault {
-					if l.FileDays+l.ContentDays == 0 { // an answer of one row cannot be cut short
-						return kylintest.LookFails
-					}
-					return fault
-				}})
+				s.kylin.SetFaults(faults)
 				s.sales.Append("DW.DAILY", s.day(2), 10)
 				s.wantHeld(s.run(), reason.LookFailed)
 				s.days(1)
@@ -324,18 +328,6 @@ func TestALookThatFailsConfirmsNothing(t *testing.T) {
 			})
 		})
 	}
-}
-
-func TestALookOnANodeThatWasNotClearedConfirmsNothing(t *testing.T) {
-	scenario(t, func(s *scene) {
-		s.daily(20)
-		s.days(1, allTime)
-		s.kylin.SetFaults(kylintest.Faults{UnknownQueryNode: true})
-		s.sales.Append("DW.DAILY", s.day(2), 10)
-		s.wantHeld(s.run(), reason.LookFailed)
-		s.days(1)
-		s.wantRight(allTime)
-	})
 }
 
 func TestALookSeesANewFileOnAQueryOnlyNode(t *testing.T) {
